@@ -1,0 +1,1 @@
+"""The HTTP server: GraphQL, sign-in and health."""

@@ -1,0 +1,1 @@
+"""The vocabulary, URNs and records that every package shares, and the store."""

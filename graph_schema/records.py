@@ -1,0 +1,130 @@
+"""What a connector reports. Records keep the names that the platform gave, before any alias."""
+
+from dataclasses import dataclass
+
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import (
+    AssetKind,
+    ClaimStrength,
+    Derivation,
+    LineageKind,
+    Method,
+    RelationshipClass,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnRecord:
+    name: str
+    data_type: str | None = None
+    description: str | None = None
+    nullable: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class AssetRecord:
+    """A claim that an asset exists. Its columns and its containment follow from it."""
+
+    urn: Urn
+    kind: AssetKind
+    strength: ClaimStrength = ClaimStrength.LIVE
+    #: The platform's spelling, where the URN folds its case.
+    name: str | None = None
+    #: In order. None means unknown, not "no columns".
+    columns: tuple[ColumnRecord, ...] | None = None
+    #: False where there may be other columns, or another order.
+    columns_complete: bool = True
+    description: str | None = None
+    owner: str | None = None
+    #: The platform's own word for it, such as "materialized view".
+    native_type: str | None = None
+    parent: Urn | None = None
+    partition_of: Urn | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnPair:
+    from_column: str
+    to_column: str
+    derivation: Derivation | None = None
+    expression: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RelationshipRecord:
+    """An edge between two tables, files or the like, and between their columns where known.
+
+    Data moves from `from_urn` to `to_urn`; a foreign key points from the referencing table.
+    """
+
+    from_urn: Urn
+    to_urn: Urn
+    relationship_class: RelationshipClass
+    method: Method
+    kind: LineageKind | None = None
+    columns: tuple[ColumnPair, ...] = ()
+    #: Whether `columns` tells all that moves between the two.
+    columns_complete: bool = False
+    sql: str | None = None
+    dialect: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ScriptRecord:
+    """SQL text, which the resolve stage turns into edges against the catalog of all sources."""
+
+    #: Where the text is kept: the file, the view or the routine. One script for each.
+    location: Urn
+    text: str
+    dialect: str
+    #: The database that it runs in, or only the system where there is no default database.
+    database: Urn
+    #: The schemas in which an unqualified name is looked for; new tables go into the first.
+    search_path: tuple[str, ...] = ()
+    #: The folder against which a relative path is read.
+    working_directory: str | None = None
+    #: The view whose definition this is: it gets the gap if the text cannot be read.
+    defines: Urn | None = None
+    #: Whether its CREATE statements are claims. False where a live catalog reports the same.
+    declares_tables: bool = True
+    method: Method = Method.SQL_PARSED
+
+
+@dataclass(frozen=True, slots=True)
+class GapRecord:
+    """Something feeds this asset that cannot be read, such as a hidden view definition."""
+
+    urn: Urn
+    #: A sentence for the trace.
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """This scan could not read `urn`, so what earlier scans reported at or under it is kept.
+
+    An asset and a gap lie at their URN, a script at its location, lineage at its target, and any
+    other relationship at its start.
+    """
+
+    urn: Urn
+    #: Becomes a warning of the job.
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """A warning for the job, which changes nothing in the graph."""
+
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """About how many records the scan will yield in all, for its progress bar."""
+
+    records: int
+
+
+GraphRecord = AssetRecord | RelationshipRecord | ScriptRecord | GapRecord
+Record = GraphRecord | Unread | Notice | Estimate

@@ -1,0 +1,139 @@
+"""The words of the graph. Their values are stored, so a member is never renamed."""
+
+from enum import IntEnum, StrEnum
+
+
+class AssetKind(StrEnum):
+    SYSTEM = "SYSTEM"
+    DATABASE = "DATABASE"
+    SCHEMA = "SCHEMA"
+    TABLE = "TABLE"
+    VIEW = "VIEW"
+    COLUMN = "COLUMN"
+    FOLDER = "FOLDER"
+    FILE = "FILE"
+    DATASET = "DATASET"
+    DASHBOARD = "DASHBOARD"
+    UNKNOWN = "UNKNOWN"
+
+
+class RelationshipClass(StrEnum):
+    """Only LINEAGE is ever a hop in a path."""
+
+    LINEAGE = "LINEAGE"
+    CONTAINMENT = "CONTAINMENT"
+    DUPLICATE = "DUPLICATE"
+    FOREIGN_KEY = "FOREIGN_KEY"
+    REFERENCE = "REFERENCE"
+    USAGE = "USAGE"
+
+
+class LineageKind(StrEnum):
+    DERIVED = "DERIVED"
+    VIEW = "VIEW"
+    COPY = "COPY"
+    WRITE = "WRITE"
+    EXPORT = "EXPORT"
+    SEND = "SEND"
+
+
+class Method(StrEnum):
+    """How an edge is known, from strongest to weakest. MANUAL stands apart."""
+
+    LOG_OBSERVED = "LOG_OBSERVED"
+    SYSTEM_CATALOG = "SYSTEM_CATALOG"
+    DECLARED = "DECLARED"
+    SQL_PARSED = "SQL_PARSED"
+    HEURISTIC = "HEURISTIC"
+    MANUAL = "MANUAL"
+
+    @property
+    def rank(self) -> int:
+        """0 for the strongest."""
+        return _METHOD_RANKS[self]
+
+    def within(self, ceiling: "Method") -> bool:
+        """Whether a connector with this ceiling may stamp this method."""
+        return self is not Method.MANUAL and self.rank >= ceiling.rank
+
+
+_METHOD_RANKS = {method: rank for rank, method in enumerate(Method)}
+
+
+class Derivation(StrEnum):
+    COPY = "COPY"
+    RENAME = "RENAME"
+    CAST = "CAST"
+    EXPRESSION = "EXPRESSION"
+    AGGREGATE = "AGGREGATE"
+    MASK = "MASK"
+    FILTER = "FILTER"
+    JOIN_KEY = "JOIN_KEY"
+    GROUP_BY = "GROUP_BY"
+    SORT = "SORT"
+    WINDOW = "WINDOW"
+
+    @property
+    def indirect(self) -> bool:
+        """The column shapes the rows, and its value does not flow."""
+        return self in _INDIRECT
+
+
+_INDIRECT = frozenset(
+    {
+        Derivation.FILTER,
+        Derivation.JOIN_KEY,
+        Derivation.GROUP_BY,
+        Derivation.SORT,
+        Derivation.WINDOW,
+    }
+)
+
+
+class Concealment(StrEnum):
+    """Why a value cannot be read after a hop. COUNT goes with AGGREGATE, the rest with MASK."""
+
+    HASH = "HASH"
+    KEYED_HASH = "KEYED_HASH"
+    ENCRYPTION = "ENCRYPTION"
+    REDACTION = "REDACTION"
+    LAST_DIGITS = "LAST_DIGITS"
+    COUNT = "COUNT"
+
+
+class ClaimStrength(IntEnum):
+    """How directly a source knows an asset. The strongest live claim is the one shown."""
+
+    EVENT = 1
+    DDL = 2
+    TOOL_CATALOG = 3
+    LIVE = 4
+
+    @property
+    def scanned(self) -> bool:
+        return self > ClaimStrength.EVENT
+
+
+class Direction(StrEnum):
+    UPSTREAM = "UPSTREAM"
+    DOWNSTREAM = "DOWNSTREAM"
+    BOTH = "BOTH"
+
+
+class GapReason(StrEnum):
+    NOT_SCANNED = "NOT_SCANNED"
+    TABLE_LEVEL_ONLY = "TABLE_LEVEL_ONLY"
+    UNREADABLE_SQL = "UNREADABLE_SQL"
+    OTHER_PARTITION = "OTHER_PARTITION"
+
+
+class Role(StrEnum):
+    """Each role may do all that the ones before it may."""
+
+    VIEWER = "VIEWER"
+    ANALYST = "ANALYST"
+    ADMIN = "ADMIN"
+
+    def includes(self, other: "Role") -> bool:
+        roles = list(Role)
+        return roles.index(self) >= roles.index(other)

@@ -1,0 +1,1 @@
+"""The `headwater` command: one module for each group of commands."""

@@ -1,0 +1,1 @@
+"""The Celery app's settings, and sending a task by its name."""

@@ -1,0 +1,1 @@
+"""SQL text and a catalog in, lineage out."""

@@ -1,0 +1,1 @@
+"""SQL as text: decoding, splitting, blanking and keys. Nothing here parses a statement."""

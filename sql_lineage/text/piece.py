@@ -1,0 +1,40 @@
+"""One statement of a script, as text."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class PieceKind(Enum):
+    #: A statement for the parser.
+    STATEMENT = auto()
+    #: psql's \copy, written as the COPY that it stands for. Its file is the client's.
+    CLIENT_COPY = auto()
+    #: SQL that is put together when it runs, or a routine in a language that is not SQL.
+    DYNAMIC = auto()
+    #: Text with a quote, a comment or a block that never ends.
+    BROKEN = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Routine:
+    """The procedure, function, trigger or anonymous block that a statement stands in."""
+
+    #: As written; empty for an anonymous block.
+    name: str
+    #: The line on which it starts, which tells two blocks apart.
+    line: int
+    #: Its parameters and declared variables, in lower case: these names are not columns.
+    variables: frozenset[str] = frozenset()
+    #: For a trigger: its table, as written, which NEW and OLD (or inserted and deleted) stand for.
+    trigger_table: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    kind: PieceKind
+    #: Without its terminator, and with LF line ends.
+    text: str
+    line: int
+    routine: Routine | None = None
+    #: For DYNAMIC and BROKEN: one sentence that says why, and quotes no literal.
+    reason: str | None = None
