@@ -38,3 +38,9 @@ class Piece:
     routine: Routine | None = None
     #: For DYNAMIC and BROKEN: one sentence that says why, and quotes no literal.
     reason: str | None = None
+    #: The variables, in lower case, that take this query's columns, in order. A single name may be
+    #: a record or a cursor that takes the whole row. Assignments, FETCH and FOR loops all come as
+    #: such queries: `x := a + 1` as `SELECT a + 1`, and a FETCH as its cursor's query.
+    #: A trigger's `NEW.total := ...` assigns "new.total". On an INSERT, UPDATE or DELETE they take
+    #: the RETURNING columns. On a DYNAMIC piece they take values of unknown origin.
+    assigns: tuple[str, ...] = ()
