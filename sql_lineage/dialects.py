@@ -1,0 +1,244 @@
+"""What each engine does differently. A dialect states only where it departs from the default."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cache
+
+from sqlglot.dialects.dialect import Dialect, Dialects, NormalizationStrategy
+
+from graph_schema.errors import InvalidInput
+
+
+class Folding(Enum):
+    """What the engine does to an unquoted name."""
+
+    LOWER = auto()
+    UPPER = auto()
+    KEEP = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    name: str = ""
+    folding: Folding = Folding.KEEP
+    #: Whether two columns may differ in letter case alone.
+    exact_columns: bool = False
+    exact_tables: bool = False
+    #: How many parts a full table name has.
+    depth: int = 3
+    #: An alias can be used later in its own select list, and in WHERE.
+    lateral_aliases: bool = False
+    #: Where an alias and a column share a name, the alias is meant.
+    aliases_first: bool = False
+    #: GROUP BY, HAVING and QUALIFY may name an alias.
+    grouping_aliases: bool = True
+    #: A CTE may read itself without the word RECURSIVE.
+    implicit_recursion: bool = False
+    #: A table's alias, used as a value, is its whole row.
+    row_references: bool = False
+    #: `a.b` may be field `b` of column `a`.
+    dotted_fields: bool = False
+    #: `FROM t, t.items` reads the elements of an array.
+    implicit_unnest: bool = False
+    #: UNNEST of an array of structs makes their fields columns.
+    unnest_spreads_structs: bool = False
+    #: USING leaves the shared column where it stands in the left table.
+    using_keeps_order: bool = False
+    #: A double-quoted name that is no column is a string.
+    quoted_strings: bool = False
+    #: What the engine calls an output column without an alias, from its 0 or 1-based position.
+    unnamed_column: str = "_col_{0}"
+    #: Names that look like columns and are not, in lower case.
+    pseudo_columns: frozenset[str] = frozenset()
+    #: Schemas that hold the session's own tables, in lower case.
+    temporary_schemas: frozenset[str] = frozenset()
+
+    def fold(self, name: str) -> str:
+        if self.folding is Folding.KEEP:
+            return name
+        return name.lower() if self.folding is Folding.LOWER else name.upper()
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_EVERYWHERE = _words(
+    "current_user session_user system_user current_role current_schema current_catalog "
+    "current_date current_time current_timestamp localtime localtimestamp default"
+)
+
+_POSTGRES = Rules(
+    folding=Folding.LOWER,
+    exact_columns=True,
+    exact_tables=True,
+    row_references=True,
+    unnamed_column="?column?",
+    pseudo_columns=_words("ctid xmin xmax cmin cmax tableoid user"),
+    temporary_schemas=_words("pg_temp"),
+)
+_MYSQL = Rules(
+    exact_tables=True,
+    depth=2,
+    unnamed_column="",
+    pseudo_columns=_words("_rowid utc_date utc_time utc_timestamp"),
+)
+_TSQL = Rules(
+    grouping_aliases=False,
+    implicit_recursion=True,
+    pseudo_columns=_words("user $action $identity $rowguid"),
+)
+_HIVE = Rules(
+    folding=Folding.LOWER,
+    depth=2,
+    dotted_fields=True,
+    unnamed_column="_c{0}",
+    pseudo_columns=_words("input__file__name block__offset__inside__file grouping__id"),
+)
+_SPARK = Rules(
+    lateral_aliases=True,
+    dotted_fields=True,
+    unnamed_column="",
+    pseudo_columns=_words("_metadata grouping__id"),
+    temporary_schemas=_words("global_temp"),
+)
+_TRINO = Rules(
+    folding=Folding.LOWER,
+    dotted_fields=True,
+    unnest_spreads_structs=True,
+    unnamed_column="_col{0}",
+    pseudo_columns=_words("$path $bucket $partition $file_size $file_modified_time"),
+)
+
+_RULES = {
+    "": Rules(lateral_aliases=True, dotted_fields=True, row_references=True),
+    "postgres": _POSTGRES,
+    "materialize": _POSTGRES,
+    "risingwave": _POSTGRES,
+    "redshift": Rules(
+        folding=Folding.LOWER,
+        lateral_aliases=True,
+        dotted_fields=True,
+        implicit_unnest=True,
+        unnamed_column="?column?",
+        pseudo_columns=_words("sysdate user current_user_id $path $size"),
+    ),
+    "mysql": _MYSQL,
+    "doris": _MYSQL,
+    "starrocks": _MYSQL,
+    "singlestore": _MYSQL,
+    "sqlite": Rules(
+        implicit_recursion=True,
+        using_keeps_order=True,
+        quoted_strings=True,
+        unnamed_column="",
+        pseudo_columns=_words("rowid oid _rowid_"),
+        temporary_schemas=_words("temp"),
+    ),
+    "duckdb": Rules(
+        lateral_aliases=True,
+        row_references=True,
+        dotted_fields=True,
+        using_keeps_order=True,
+        unnamed_column="",
+        pseudo_columns=_words("rowid user"),
+        temporary_schemas=_words("temp"),
+    ),
+    "tsql": _TSQL,
+    "fabric": _TSQL,
+    "oracle": Rules(
+        folding=Folding.UPPER,
+        exact_columns=True,
+        exact_tables=True,
+        implicit_recursion=True,
+        unnamed_column="",
+        pseudo_columns=_words(
+            "rowid rownum level sysdate systimestamp user uid ora_rowscn connect_by_isleaf "
+            "connect_by_iscycle dbtimezone sessiontimezone sqlcode sqlerrm"
+        ),
+    ),
+    "snowflake": Rules(
+        folding=Folding.UPPER,
+        exact_columns=True,
+        exact_tables=True,
+        lateral_aliases=True,
+        implicit_recursion=True,
+        unnamed_column="",
+        pseudo_columns=_words("level"),
+    ),
+    "bigquery": Rules(
+        exact_tables=True,
+        row_references=True,
+        dotted_fields=True,
+        implicit_unnest=True,
+        unnest_spreads_structs=True,
+        unnamed_column="f{0}_",
+        pseudo_columns=_words("_partitiontime _partitiondate _table_suffix _file_name"),
+        temporary_schemas=_words("_session"),
+    ),
+    "hive": _HIVE,
+    "spark": _SPARK,
+    "spark2": _SPARK,
+    "databricks": _SPARK,
+    "trino": _TRINO,
+    "presto": _TRINO,
+    "athena": _TRINO,
+    "dune": _TRINO,
+    "clickhouse": Rules(
+        exact_columns=True,
+        exact_tables=True,
+        depth=2,
+        lateral_aliases=True,
+        aliases_first=True,
+        dotted_fields=True,
+        using_keeps_order=True,
+        unnamed_column="",
+        pseudo_columns=_words("_part _partition_id _table _path _file _shard_num _sample_factor"),
+    ),
+    "teradata": Rules(depth=2, lateral_aliases=True),
+}
+
+_OTHER_NAMES = {
+    "generic": "",
+    "ansi": "",
+    "sql": "",
+    "postgresql": "postgres",
+    "pg": "postgres",
+    "pgsql": "postgres",
+    "plpgsql": "postgres",
+    "mariadb": "mysql",
+    "sqlite3": "sqlite",
+    "mssql": "tsql",
+    "sqlserver": "tsql",
+    "t-sql": "tsql",
+    "synapse": "tsql",
+    "plsql": "oracle",
+    "sparksql": "spark",
+    "hiveql": "hive",
+    "googlesql": "bigquery",
+}
+_KNOWN = frozenset(dialect.value for dialect in Dialects)
+
+
+def check_dialect(name: str) -> str:
+    """sqlglot's name for the dialect; empty for generic SQL."""
+    wanted = name.strip().lower()
+    wanted = _OTHER_NAMES.get(wanted, wanted)
+    if wanted not in _KNOWN:
+        known = ", ".join(sorted(known or "generic" for known in _KNOWN))
+        raise InvalidInput(f"{name!r} is not a known SQL dialect. Known dialects: {known}.")
+    return wanted
+
+
+@cache
+def sqlglot_dialect(name: str) -> Dialect:
+    return Dialect.get_or_raise(name)
+
+
+@cache
+def rules_of(name: str) -> Rules:
+    rules = _RULES.get(name)
+    if rules is None:
+        upper = sqlglot_dialect(name).normalization_strategy is NormalizationStrategy.UPPERCASE
+        rules = replace(_RULES[""], folding=Folding.UPPER if upper else Folding.KEEP)
+    return replace(rules, name=name, pseudo_columns=rules.pseudo_columns | _EVERYWHERE)
