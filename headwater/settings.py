@@ -1,0 +1,52 @@
+"""Settings of the local stack. HEADWATER_HOME, _URL and _TOKEN are read in `headwater.home`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from graph_schema.errors import InvalidInput
+
+
+def _memory_size(text: str) -> str:
+    if not (text[:-1].isdecimal() and text[-1] in "mMgG"):
+        raise ValueError("give a size such as 512m or 4g")
+    return text
+
+
+def _web_address(text: str) -> str:
+    if not text.startswith(("https://", "http://")):
+        raise ValueError("give a URL that starts with https:// or http://")
+    return text.rstrip("/")
+
+
+MemorySize = Annotated[str, AfterValidator(_memory_size)]
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+
+
+class StackSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HEADWATER_", env_ignore_empty=True)
+
+    #: Shared by all of a user's homes, so that Neo4j is downloaded once.
+    cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("headwater"))
+    maven_url: Annotated[str, AfterValidator(_web_address)] = "https://repo.maven.apache.org/maven2"
+    neo4j_heap: MemorySize = "2g"
+    neo4j_page_cache: MemorySize = "1g"
+
+    #: With this set, the stack uses that Neo4j and starts none of its own.
+    neo4j_url: str | None = None
+    neo4j_password: SecretStr | None = None
+    redis_url: SecretStr | None = None
+    secret_key: SecretStr | None = None
+
+
+def load_settings() -> StackSettings:
+    try:
+        return StackSettings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = f"HEADWATER_{first['loc'][0]}".upper()
+        reason = first["msg"].removeprefix("Value error, ")
+        raise InvalidInput(f"{name} is not valid: {reason}.") from None
