@@ -1,0 +1,134 @@
+"""Neo4j's jars. They are GPL, so they are downloaded once for each user, and never bundled."""
+
+import functools
+import hashlib
+import http.client
+import shutil
+import ssl
+import time
+import urllib.error
+import urllib.request
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from graph_schema.errors import HeadwaterError, Unavailable
+
+LOCK_FILE = Path(__file__).with_name("neo4j.lock")
+PARALLEL_DOWNLOADS = 8
+RETRY_DELAYS = (0.5, 2.0)
+STALL_SECONDS = 30
+
+#: Called with the number of jars downloaded so far, and the number to download.
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Jar:
+    #: Its place in a Maven repository.
+    path: str
+    sha256: str
+
+    @classmethod
+    def parse(cls, line: str) -> "Jar":
+        coordinates, sha256 = line.split()
+        group, artifact, version, *classifier = coordinates.split(":")
+        name = "-".join([artifact, version, *classifier])
+        return cls(f"{group.replace('.', '/')}/{artifact}/{version}/{name}.jar", sha256)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    def matches(self, file: Path) -> bool:
+        try:
+            with file.open("rb") as content:
+                return hashlib.file_digest(content, "sha256").hexdigest() == self.sha256
+        except FileNotFoundError:
+            return False
+
+
+def locked_jars() -> list[Jar]:
+    lines = LOCK_FILE.read_text().splitlines()
+    return [Jar.parse(line) for line in lines if not line.startswith("#")]
+
+
+def fetch_jars(
+    jars: Sequence[Jar], cache_dir: Path, repository: str, progress: Progress | None = None
+) -> Path:
+    """A folder that holds exactly these jars, each checked against its sum."""
+    fingerprint = hashlib.sha256("".join(jar.sha256 for jar in jars).encode()).hexdigest()
+    folder = cache_dir / f"neo4j-{fingerprint[:12]}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / ".lock"):
+            missing = [jar for jar in jars if not jar.matches(folder / jar.name)]
+            _download_all(missing, folder, repository, progress)
+    except OSError as error:
+        raise HeadwaterError(
+            f"Cannot keep Neo4j in {cache_dir} ({error.strerror}): "
+            "set HEADWATER_CACHE_DIR to a folder that you can write to."
+        ) from error
+    return folder
+
+
+def _download_all(
+    jars: Sequence[Jar], folder: Path, repository: str, progress: Progress | None
+) -> None:
+    pool = ThreadPoolExecutor(PARALLEL_DOWNLOADS)
+    try:
+        downloads = [pool.submit(_download, jar, folder, repository) for jar in jars]
+        for done, download in enumerate(as_completed(downloads), start=1):
+            download.result()
+            if progress:
+                progress(done, len(jars))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _download(jar: Jar, folder: Path, repository: str) -> None:
+    problem = _try_download(jar, folder, repository)
+    for delay in RETRY_DELAYS:
+        if problem:
+            time.sleep(delay)
+            problem = _try_download(jar, folder, repository)
+    if problem:
+        raise Unavailable(
+            f"Could not download Neo4j's {jar.name} ({problem}): check the network, "
+            "or set HEADWATER_MAVEN_URL to a mirror of Maven Central, and try again."
+        )
+
+
+def _try_download(jar: Jar, folder: Path, repository: str) -> str | None:
+    """What went wrong, if anything. Only a whole and correct file gets the jar's name."""
+    url = f"{repository}/{jar.path}"
+    draft = folder / f"{jar.name}.part"
+    try:
+        with (
+            urllib.request.urlopen(url, timeout=STALL_SECONDS, context=_tls_context()) as reply,
+            draft.open("wb") as file,
+        ):
+            shutil.copyfileobj(reply, file)
+        if not jar.matches(draft):
+            return "what arrived has the wrong checksum"
+        draft.replace(folder / jar.name)
+        return None
+    except urllib.error.HTTPError as error:
+        return f"the repository answered {error.code}"
+    except urllib.error.URLError as error:
+        return getattr(error.reason, "strerror", None) or str(error.reason)
+    except (http.client.InvalidURL, ValueError):
+        return "the repository's URL is not valid"
+    except (OSError, http.client.HTTPException) as error:
+        return getattr(error, "strerror", None) or "the transfer broke off"
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@functools.cache
+def _tls_context() -> ssl.SSLContext:
+    # Loading the root certificates anew for each jar would take longer than the downloads.
+    return ssl.create_default_context()
