@@ -15,7 +15,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from graph_schema.errors import HeadwaterError, Unavailable
+from graph_schema.errors import Unavailable
+from headwater.stack.cache import writing_to_cache
 
 LOCK_FILE = Path(__file__).with_name("neo4j.lock")
 PARALLEL_DOWNLOADS = 8
@@ -62,16 +63,9 @@ def fetch_jars(
     """A folder that holds exactly these jars, each checked against its sum."""
     fingerprint = hashlib.sha256("".join(jar.sha256 for jar in jars).encode()).hexdigest()
     folder = cache_dir / f"neo4j-{fingerprint[:12]}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock"):
-            missing = [jar for jar in jars if not jar.matches(folder / jar.name)]
-            _download_all(missing, folder, repository, progress)
-    except OSError as error:
-        raise HeadwaterError(
-            f"Cannot keep Neo4j in {cache_dir} ({error.strerror}): "
-            "set HEADWATER_CACHE_DIR to a folder that you can write to."
-        ) from error
+    with writing_to_cache(folder), FileLock(folder / ".lock"):
+        missing = [jar for jar in jars if not jar.matches(folder / jar.name)]
+        _download_all(missing, folder, repository, progress)
     return folder
 
 

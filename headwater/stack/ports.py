@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from graph_schema.errors import HeadwaterError
+from headwater.stack.cache import writing_to_cache
 from headwater.stack.locks import try_lock
 
 HOST = "127.0.0.1"
@@ -25,14 +26,14 @@ def reserve_port(asked: int | None, cache_dir: Path) -> tuple[int, BinaryIO]:
     """
     port = asked or DEFAULT_PORT
     locks_dir = cache_dir / "ports"
-    locks_dir.mkdir(parents=True, exist_ok=True)
-    for _ in range(20):
-        problem = _why_unusable(port)
-        if not problem and (lock := try_lock(locks_dir / f"{port}.lock")):
-            return port, lock
-        if asked:
-            break
-        port = free_port()
+    with writing_to_cache(locks_dir):
+        for _ in range(20):
+            problem = _why_unusable(port)
+            if not problem and (lock := try_lock(locks_dir / f"{port}.lock")):
+                return port, lock
+            if asked:
+                break
+            port = free_port()
     raise HeadwaterError(
         f"Port {port} {problem or 'is already in use'}: "
         "choose another with --port, or leave that out to get a free one."

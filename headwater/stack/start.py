@@ -1,0 +1,109 @@
+"""Starting a home's stack. Only the holder of the home's lock may start or clear processes."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import BinaryIO
+from urllib.parse import urlsplit
+
+from graph_schema.errors import HeadwaterError, InvalidInput
+from headwater.home import Home
+from headwater.settings import StackSettings
+from headwater.stack.jars import Progress
+from headwater.stack.local_neo4j import install_neo4j
+from headwater.stack.locks import try_lock
+from headwater.stack.plan import make_plan
+from headwater.stack.ports import reserve_port
+from headwater.stack.state import StackState
+from headwater.stack.stop import clear_remains
+from headwater.stack.supervisor import SUPERVISOR, Plan
+
+
+def start_stack(
+    home: Home, settings: StackSettings, port: int | None = None, progress: Progress | None = None
+) -> subprocess.Popen[bytes] | None:
+    """Return once the stack is ready: its new supervisor, or None if it was already running."""
+    if settings.neo4j_url and not settings.neo4j_password:
+        raise InvalidInput("HEADWATER_NEO4J_URL is set, so set HEADWATER_NEO4J_PASSWORD too.")
+    home.create()
+
+    # Another `up` or `down` may be half-way; it ends with a ready stack or a free lock.
+    while (home_lock := try_lock(home.lock_file)) is None:
+        if url := home.running_url():
+            if port and port != urlsplit(url).port:
+                raise HeadwaterError(
+                    f"Headwater is already running at {url}: "
+                    f"run `headwater down` before you move it to port {port}."
+                )
+            return None
+        time.sleep(0.1)
+
+    with home_lock:
+        clear_remains(home)
+        port, port_lock = reserve_port(port, settings.cache_dir)
+        with port_lock:
+            neo4j = None if settings.neo4j_url else install_neo4j(settings, progress)
+            plan = make_plan(home, settings, port, neo4j)
+            supervisor = launch_supervisor(home, plan, [home_lock, port_lock])
+    wait_until_ready(home, supervisor)
+    return supervisor
+
+
+def launch_supervisor(home: Home, plan: Plan, locks: Sequence[BinaryIO]) -> subprocess.Popen[bytes]:
+    """Start a supervisor that takes over the locks, and shares no terminal or pipe with us."""
+    with home.log_file(SUPERVISOR).open("ab") as output:
+        supervisor = subprocess.Popen(
+            [sys.executable, "-P", "-m", "headwater.stack", str(home.root)],
+            cwd=home.run_dir,
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            pass_fds=[lock.fileno() for lock in locks],
+            start_new_session=True,
+            umask=0o077,
+        )
+    assert supervisor.stdin is not None
+    # If it has died already, whoever waits for it says so.
+    with suppress(BrokenPipeError), supervisor.stdin as pipe:
+        pipe.write(plan.to_json().encode())
+    return supervisor
+
+
+def wait_until_ready(home: Home, supervisor: subprocess.Popen[bytes]) -> None:
+    try:
+        while home.running_url() is None:
+            if supervisor.poll() is not None:
+                raise HeadwaterError(
+                    _fault(home)
+                    or f"Headwater stopped before it was ready: see {home.log_file(SUPERVISOR)}."
+                )
+            time.sleep(0.05)
+    except BaseException:
+        stop_supervisor(home, supervisor)
+        raise
+
+
+def wait_until_stopped(home: Home, supervisor: subprocess.Popen[bytes]) -> None:
+    """Return when `down` has stopped the stack; raise if anything else has."""
+    status = supervisor.wait()
+    if fault := _fault(home):
+        raise HeadwaterError(fault)
+    if status != 0:
+        raise HeadwaterError(f"Headwater's supervisor died: see {home.log_file(SUPERVISOR)}.")
+
+
+def stop_supervisor(home: Home, supervisor: subprocess.Popen[bytes]) -> None:
+    """Stop the stack that we started, and not one that another `up` has started since."""
+    if supervisor.poll() is None:
+        supervisor.terminate()
+        supervisor.wait()
+    if supervisor.returncode != 0 and (lock := try_lock(home.lock_file)):
+        with lock:
+            clear_remains(home)
+
+
+def _fault(home: Home) -> str | None:
+    state = StackState.load(home)
+    return state.fault if state else None
