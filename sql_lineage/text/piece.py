@@ -9,7 +9,8 @@ class PieceKind(Enum):
     STATEMENT = auto()
     #: psql's \copy, written as the COPY that it stands for. Its file is the client's.
     CLIENT_COPY = auto()
-    #: SQL that is put together when it runs, or a routine in a language that is not SQL.
+    #: SQL that is put together when it runs, or a routine in a language that is not SQL. The text
+    #: is as much of that SQL as the literals tell, with `?` for each name or value they do not.
     DYNAMIC = auto()
     #: Text with a quote, a comment or a block that never ends.
     BROKEN = auto()
@@ -21,9 +22,11 @@ class Routine:
 
     #: As written; empty for an anonymous block.
     name: str
-    #: The line on which it starts, which tells two blocks apart.
+    #: The line on which it starts, which tells two blocks apart. It is 0 for a script's own
+    #: variables (T-SQL, BigQuery, MySQL): only statements that mention one have that routine.
     line: int
     #: Its parameters and declared variables, in lower case: these names are not columns.
+    #: They are spelled as statements spell them: "@total" in T-SQL, ":total" in Snowflake.
     variables: frozenset[str] = frozenset()
     #: For a trigger: its table, as written, which NEW and OLD (or inserted and deleted) stand for.
     trigger_table: str | None = None
@@ -44,3 +47,6 @@ class Piece:
     #: A trigger's `NEW.total := ...` assigns "new.total". On an INSERT, UPDATE or DELETE they take
     #: the RETURNING columns. On a DYNAMIC piece they take values of unknown origin.
     assigns: tuple[str, ...] = ()
+    #: A branch or a loop may skip it, or it fills only a part of its variables: they may keep
+    #: what they held before. Otherwise it replaces what they held.
+    conditional: bool = False
