@@ -32,6 +32,8 @@ class Connector(ABC):
     platform: ClassVar[str]
     #: The strongest method that its access justifies. The store refuses a stronger one.
     ceiling: ClassVar[Method]
+    #: Of several connectors that recognise an address, the highest is chosen.
+    priority: ClassVar[int] = 0
 
     def __init__(self, target: Target) -> None:
         self.target = target

@@ -1,0 +1,53 @@
+"""A database that is one file."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+from connectors.addresses import local_path, read_start
+from connectors.base import Connector, ScanError
+from connectors.relational.database import Database
+from connectors.relational.objects import CatalogObject
+from connectors.settings import ConnectorSettings
+from graph_schema.records import Estimate, Notice, Record
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import Method
+
+
+class DatabaseFileConnector(Connector):
+    ceiling = Method.SYSTEM_CATALOG
+    # What a file holds counts for more than what it is called.
+    priority = 10
+
+    #: The engine's name in a sentence.
+    engine: ClassVar[str]
+    magic: ClassVar[bytes]
+    magic_offset: ClassVar[int] = 0
+
+    @abstractmethod
+    def read_catalog(self, path: Path, settings: ConnectorSettings) -> list[CatalogObject | Notice]:
+        """All of it at once, so that the file is let go before the first record is stored."""
+
+    @classmethod
+    def recognises(cls, address: str) -> bool:
+        try:
+            cls._database_file(address)
+        except ScanError:
+            return False
+        return True
+
+    def scan(self) -> Iterator[Record]:
+        path = self._database_file(self.target.address)
+        objects = self.read_catalog(path, ConnectorSettings())
+        yield Estimate(len(objects))
+        yield from Database(Urn.of_database_file(self.platform, path)).records(objects)
+
+    @classmethod
+    def _database_file(cls, address: str) -> Path:
+        path = local_path(address, cls.platform)
+        if path is None:
+            raise ScanError(f"A {cls.engine} address is a path, or {cls.platform}:///path/to/file.")
+        if read_start(path, cls.magic_offset + len(cls.magic))[cls.magic_offset :] != cls.magic:
+            raise ScanError(f"{path} is not a {cls.engine} database, or it is encrypted.")
+        return path.resolve()

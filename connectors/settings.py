@@ -1,0 +1,14 @@
+"""The limits of a scan. They are read by the worker that runs it."""
+
+from pydantic import PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class ConnectorSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HEADWATER_", env_ignore_empty=True)
+
+    connect_timeout_seconds: PositiveInt = 10
+    statement_timeout_seconds: PositiveFloat = 120
+    #: How long to wait for a table or a database file that someone else has locked.
+    lock_timeout_seconds: PositiveFloat = 5
+    max_sql_file_bytes: PositiveInt = 50_000_000

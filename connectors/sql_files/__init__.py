@@ -1,0 +1,91 @@
+"""A folder of .sql files, or one such file."""
+
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from connectors.addresses import local_path, read_start, status_of
+from connectors.base import Connector, ScanError
+from connectors.settings import ConnectorSettings
+from connectors.sql_files.placement import Placement, place
+from connectors.sql_files.walk import Unlisted, is_sql_name, walk
+from connectors.wording import printable
+from graph_schema.errors import InvalidInput
+from graph_schema.records import AssetRecord, Estimate, Notice, Record, ScriptRecord, Unread
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import AssetKind, ClaimStrength, Method
+from sql_lineage.text.decode import decode_script
+
+
+class SqlFilesConnector(Connector):
+    platform = "sql-files"
+    ceiling = Method.SQL_PARSED
+    # Other tools' projects hold .sql files too.
+    priority = -10
+
+    @classmethod
+    def recognises(cls, address: str) -> bool:
+        path = local_path(address)
+        if path is None:
+            return False
+        if path.is_dir():
+            return any(isinstance(found, Path) for found in walk(path.resolve()))
+        return is_sql_name(path.name) and path.is_file()
+
+    def scan(self) -> Iterator[Record]:
+        path = local_path(self.target.address)
+        if path is None:
+            raise ScanError("The address of SQL files is the path of a folder, or of one file.")
+        is_folder = stat.S_ISDIR(status_of(path).st_mode)
+        path = path.resolve()
+        folder = path if is_folder else path.parent
+        placement = place(self.target, folder)
+        most_bytes = ConnectorSettings().max_sql_file_bytes
+        entries = list(walk(folder)) if is_folder else [path]
+
+        yield Estimate(len(entries))
+        if not entries:
+            yield Notice(f"There are no .sql files in {printable(folder)}.")
+        if self.target.runs_in is None:
+            yield AssetRecord(placement.database, AssetKind.SYSTEM, ClaimStrength.DDL)
+        for entry in entries:
+            if isinstance(entry, Unlisted):
+                record: Record = Unread(_location(entry.folder), entry.message)
+            else:
+                record = _script(entry, folder, placement, most_bytes)
+            if isinstance(record, Unread) and record.urn == _location(path):
+                raise ScanError(record.message)
+            yield record
+
+
+def _location(path: Path) -> Urn:
+    # Links are not resolved, so that a file lies under the folder that it was found in.
+    return Urn.of("file", "", *path.parts[1:])
+
+
+def _script(path: Path, folder: Path, placement: Placement, most_bytes: int) -> Record:
+    try:
+        text = _read(path, most_bytes)
+    except ScanError as error:
+        return Unread(_location(path), str(error))
+    return ScriptRecord(
+        _location(path),
+        text,
+        placement.dialect,
+        placement.database,
+        placement.search_path,
+        working_directory=str(folder),
+    )
+
+
+def _read(path: Path, most_bytes: int) -> str:
+    size = status_of(path).st_size
+    if size > most_bytes:
+        raise ScanError(
+            f"{printable(path)} is larger than the limit of {most_bytes:,} bytes"
+            " (HEADWATER_MAX_SQL_FILE_BYTES)."
+        )
+    try:
+        return decode_script(read_start(path, size))
+    except InvalidInput as not_text:
+        raise ScanError(f"{printable(path)}: {not_text}") from None

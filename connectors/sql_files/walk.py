@@ -1,0 +1,56 @@
+"""Finding the .sql files under a folder, each once, in the same order every time."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from connectors.wording import cause_of, printable
+
+_OTHER_PEOPLES_CODE = frozenset({"node_modules", "site-packages", "__pycache__", "__MACOSX"})
+_ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
+
+
+@dataclass(frozen=True, slots=True)
+class Unlisted:
+    folder: Path
+    message: str
+
+
+def is_sql_name(name: str) -> bool:
+    return name.lower().endswith(".sql")
+
+
+def walk(root: Path) -> Iterator[Path | Unlisted]:
+    """`root` has no links in its path."""
+    # A link to a folder above the root would bring in all of the root's neighbours.
+    seen = set(root.parents)
+    pending = deque([root])
+    while pending:
+        path = pending.popleft()
+        real = Path(os.path.realpath(path))
+        if real in seen:
+            continue
+        seen.add(real)
+        try:
+            with os.scandir(path) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            if is_sql_name(path.name) and path != root:
+                yield path
+            elif path == root or not isinstance(error, NotADirectoryError):
+                yield Unlisted(path, f"Cannot list {printable(path)}: {cause_of(error)}.")
+            continue
+        if path != root and any(entry.name in _ENVIRONMENT_MARKERS for entry in entries):
+            continue
+        wanted = [entry for entry in entries if _may_lead_to_sql(entry)]
+        # Links wait until last, so that a file is known by its own path where it has one here.
+        pending.extendleft(Path(e.path) for e in reversed(wanted) if not e.is_symlink())
+        pending.extend(Path(entry.path) for entry in wanted if entry.is_symlink())
+
+
+def _may_lead_to_sql(entry: os.DirEntry[str]) -> bool:
+    if entry.name.startswith(".") or entry.name in _OTHER_PEOPLES_CODE:
+        return False
+    return is_sql_name(entry.name) or entry.is_symlink() or entry.is_dir()

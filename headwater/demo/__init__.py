@@ -1,0 +1,1 @@
+"""A small made-up shop, whose card numbers leak into an export."""
