@@ -14,6 +14,7 @@ from typing import Any
 from headwater.home import Home
 from headwater.stack.stop import stop_stack
 
+_EXECUTABLE = Path(sys.executable).with_name("headwater")
 # The developer's other settings must not point a test at their own servers.
 _INHERITED_SETTINGS = ("HEADWATER_CACHE_DIR", "HEADWATER_MAVEN_URL")
 
@@ -24,7 +25,7 @@ class Cli:
     cwd: Path
     #: Added to the environment of every command.
     settings: dict[str, str] = field(default_factory=dict)
-    executable: Path = Path(sys.executable).with_name("headwater")
+    executable: Path = _EXECUTABLE
 
     def run(
         self,

@@ -1,0 +1,102 @@
+# Headwater in production. Its settings go in .env: see .env.example and docs/running.md.
+
+x-environment: &environment
+  HEADWATER_NEO4J_URL: bolt://neo4j:7687
+  HEADWATER_NEO4J_USER: neo4j
+  HEADWATER_NEO4J_PASSWORD: ${HEADWATER_NEO4J_PASSWORD:?set it in .env}
+  HEADWATER_REDIS_URL: redis://:${HEADWATER_REDIS_PASSWORD:?set it in .env}@redis:6379/0
+  HEADWATER_SECRET_KEY: ${HEADWATER_SECRET_KEY:?set it in .env}
+
+x-health-timing: &health-timing
+  interval: 15s
+  timeout: 15s
+  retries: 4
+  start_period: 90s
+
+x-headwater: &headwater
+  build: .
+  init: true
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  # Not env_file, which would give the workers the first admin's token too.
+  environment: *environment
+  depends_on:
+    neo4j:
+      condition: service_healthy
+    redis:
+      condition: service_healthy
+
+services:
+  # The images of Neo4j and Redis switch to users of their own once their volumes are ready.
+  neo4j:
+    image: neo4j:5.26-community
+    restart: unless-stopped
+    stop_grace_period: 60s
+    environment:
+      NEO4J_AUTH: neo4j/${HEADWATER_NEO4J_PASSWORD:?set it in .env}
+      NEO4J_server_memory_heap_max__size: ${HEADWATER_NEO4J_HEAP:-2g}
+      NEO4J_server_memory_pagecache_size: ${HEADWATER_NEO4J_PAGE_CACHE:-1g}
+      NEO4J_server_http_enabled: "false"
+      NEO4J_dbms_usage__report_enabled: "false"
+    volumes:
+      - neo4j-data:/data
+    healthcheck:
+      <<: *health-timing
+      test: ["CMD-SHELL", "NEO4J_PASSWORD=$${NEO4J_AUTH#*/} cypher-shell -u neo4j 'RETURN 1'"]
+
+  redis:
+    image: redis:7.4
+    restart: unless-stopped
+    command:
+      - redis-server
+      - --appendonly
+      - "yes"
+      - --requirepass
+      - ${HEADWATER_REDIS_PASSWORD:?set it in .env}
+    environment:
+      REDISCLI_AUTH: ${HEADWATER_REDIS_PASSWORD:?set it in .env}
+    volumes:
+      - redis-data:/data
+    healthcheck:
+      <<: *health-timing
+      test: ["CMD-SHELL", "redis-cli ping | grep -q PONG"]
+
+  api:
+    <<: *headwater
+    command: ["python", "-P", "-m", "api"]
+    environment:
+      <<: *environment
+      HEADWATER_BOOTSTRAP_TOKEN: ${HEADWATER_BOOTSTRAP_TOKEN:?set it in .env}
+      HEADWATER_URL: http://127.0.0.1:8474
+    ports:
+      - ${HEADWATER_LISTEN:-127.0.0.1:8474}:8474
+    healthcheck:
+      <<: *health-timing
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request; urllib.request.urlopen('http://127.0.0.1:8474/readyz')
+
+  worker:
+    <<: *headwater
+    command: ["python", "-P", "-m", "workers", "worker"]
+    stop_grace_period: 60s
+    volumes:
+      - ${HEADWATER_SOURCES_DIR:-./sources}:/sources:ro
+    healthcheck:
+      <<: *health-timing
+      test: ["CMD", "python", "-P", "-m", "workers", "ping"]
+
+  # Run exactly one.
+  beat:
+    <<: *headwater
+    command: ["python", "-P", "-m", "workers", "beat"]
+    healthcheck:
+      <<: *health-timing
+      test: ["CMD", "python", "-P", "-m", "workers", "ping", "--beat"]
+
+volumes:
+  neo4j-data:
+  redis-data:
