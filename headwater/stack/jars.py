@@ -1,18 +1,13 @@
 """Neo4j's jars. They are GPL, so they are downloaded once for each user, and never bundled."""
 
-import functools
 import hashlib
-import http.client
-import shutil
-import ssl
 import time
-import urllib.error
-import urllib.request
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx
 from filelock import FileLock
 
 from graph_schema.errors import Unavailable
@@ -64,65 +59,61 @@ def fetch_jars(
     fingerprint = hashlib.sha256("".join(jar.sha256 for jar in jars).encode()).hexdigest()
     folder = cache_dir / f"neo4j-{fingerprint[:12]}"
     with writing_to_cache(folder), FileLock(folder / ".lock"):
-        missing = [jar for jar in jars if not jar.matches(folder / jar.name)]
-        _download_all(missing, folder, repository, progress)
+        if missing := [jar for jar in jars if not jar.matches(folder / jar.name)]:
+            _download_all(missing, folder, repository, progress)
     return folder
 
 
-def _download_all(
-    jars: Sequence[Jar], folder: Path, repository: str, progress: Progress | None
-) -> None:
-    pool = ThreadPoolExecutor(PARALLEL_DOWNLOADS)
+def _download_all(jars: Sequence[Jar], folder: Path, url: str, progress: Progress | None) -> None:
+    # One client keeps its connections open: a look-up and a handshake take longer than most jars.
     try:
-        downloads = [pool.submit(_download, jar, folder, repository) for jar in jars]
-        for done, download in enumerate(as_completed(downloads), start=1):
-            download.result()
-            if progress:
-                progress(done, len(jars))
-    finally:
-        pool.shutdown(cancel_futures=True)
+        repository = httpx.Client(base_url=url, timeout=STALL_SECONDS, follow_redirects=True)
+    except (httpx.InvalidURL, ImportError, ValueError):
+        raise _failure("jars", "the repository's URL or a proxy setting is not usable") from None
+    with repository:
+        pool = ThreadPoolExecutor(PARALLEL_DOWNLOADS)
+        try:
+            downloads = [pool.submit(_download, jar, folder, repository) for jar in jars]
+            for done, download in enumerate(as_completed(downloads), start=1):
+                download.result()
+                if progress:
+                    progress(done, len(jars))
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
-def _download(jar: Jar, folder: Path, repository: str) -> None:
+def _download(jar: Jar, folder: Path, repository: httpx.Client) -> None:
     problem = _try_download(jar, folder, repository)
     for delay in RETRY_DELAYS:
         if problem:
             time.sleep(delay)
             problem = _try_download(jar, folder, repository)
     if problem:
-        raise Unavailable(
-            f"Could not download Neo4j's {jar.name} ({problem}): check the network, "
-            "or set HEADWATER_MAVEN_URL to a mirror of Maven Central, and try again."
-        )
+        raise _failure(jar.name, problem)
 
 
-def _try_download(jar: Jar, folder: Path, repository: str) -> str | None:
+def _try_download(jar: Jar, folder: Path, repository: httpx.Client) -> str | None:
     """What went wrong, if anything. Only a whole and correct file gets the jar's name."""
-    url = f"{repository}/{jar.path}"
-    draft = folder / f"{jar.name}.part"
     try:
-        with (
-            urllib.request.urlopen(url, timeout=STALL_SECONDS, context=_tls_context()) as reply,
-            draft.open("wb") as file,
-        ):
-            shutil.copyfileobj(reply, file)
-        if not jar.matches(draft):
-            return "what arrived has the wrong checksum"
-        draft.replace(folder / jar.name)
-        return None
-    except urllib.error.HTTPError as error:
-        return f"the repository answered {error.code}"
-    except urllib.error.URLError as error:
-        return getattr(error.reason, "strerror", None) or str(error.reason)
-    except (http.client.InvalidURL, ValueError):
-        return "the repository's URL is not valid"
-    except (OSError, http.client.HTTPException) as error:
-        return getattr(error, "strerror", None) or "the transfer broke off"
-    finally:
-        draft.unlink(missing_ok=True)
+        reply = repository.get(jar.path)
+    except httpx.TimeoutException:
+        return "the repository did not answer in time"
+    except httpx.ConnectError as error:
+        return str(error)
+    except httpx.HTTPError:
+        return "the transfer broke off"
+    if not reply.is_success:
+        return f"the repository answered {reply.status_code}"
+    if hashlib.sha256(reply.content).hexdigest() != jar.sha256:
+        return "what arrived has the wrong checksum"
+    draft = folder / f"{jar.name}.part"
+    draft.write_bytes(reply.content)
+    draft.replace(folder / jar.name)
+    return None
 
 
-@functools.cache
-def _tls_context() -> ssl.SSLContext:
-    # Loading the root certificates anew for each jar would take longer than the downloads.
-    return ssl.create_default_context()
+def _failure(what: str, problem: str) -> Unavailable:
+    return Unavailable(
+        f"Could not download Neo4j's {what} ({problem}): check the network, "
+        "or set HEADWATER_MAVEN_URL to a mirror of Maven Central, and try again."
+    )

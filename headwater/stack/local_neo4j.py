@@ -30,6 +30,8 @@ server.memory.pagecache.size={page_cache}
 db.tx_log.rotation.retention_policy=keep_none
 db.tx_log.rotation.size=32m
 db.tx_log.preallocate=false
+# Otherwise it idles for ten seconds whenever it is stopped.
+internal.dbms.bolt.netty_server_shutdown_quiet_period=0
 """
 
 # Neo4j's two logs both go to standard output, where whoever started it keeps them.
