@@ -132,7 +132,7 @@ def _table(name: Name, table: Row, rows: Sequence[Row]) -> Iterator[CatalogObjec
     yield Relation(name, AssetKind.TABLE, "table", columns, description=table["comment"])
     if "GENERATED ALWAYS" in table["sql"]:
         # The catalog's own expression is wrapped in a cast, and DuckDB 1 does not mark it.
-        for position, expression in generation_expressions(table["sql"]).items():
+        for position, expression in generation_expressions(table["sql"], "duckdb").items():
             yield GeneratedColumn(name, columns[position].name, expression)
 
 
@@ -155,7 +155,7 @@ def _view(
         yield HiddenInput(name, f"{name[-1]} lies in a nested schema, whose views are not read.")
         return
     names = [column.name for column in columns] if is_current else []
-    yield View(name, with_real_column_names(view["sql"], name, names), _search_path(name))
+    yield View(name, with_real_column_names(view["sql"], "duckdb", name, names), _search_path(name))
 
 
 def _foreign_key(key: Row, catalog: Catalog) -> ForeignKey:

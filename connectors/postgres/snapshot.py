@@ -63,7 +63,6 @@ class Snapshot:
         self._lock_timeout = _milliseconds(settings.lock_timeout_seconds)
         connection.read_only = True
         connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
-        self.server_search_path = _server_search_path(connection)
         self._set(
             statement_timeout=_milliseconds(settings.statement_timeout_seconds),
             lock_timeout=self._lock_timeout,
@@ -71,8 +70,9 @@ class Snapshot:
             idle_in_transaction_session_timeout="0",
             jit="off",
             cursor_tuple_fraction="1",
-            **_PRINTING,
         )
+        self.server_search_path = _server_search_path(connection)
+        self._set(**_PRINTING)
 
     def rows(self, query: str) -> Iterator[Row]:
         """Streamed. A query that is refused leaves the transaction usable."""

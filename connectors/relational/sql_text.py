@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-_TOKEN = re.compile(
-    r"""(?P<comment>--[^\n]*|/\*.*?(?:\*/|\Z))
-    |(?:'[^']*')+|(?:"[^"]*")+|(?:`[^`]*`)+|\[[^\]]*\]|[\w$\x80-\U0010ffff]+|\S""",
-    re.DOTALL | re.VERBOSE,
-)
+_COMMENT = r"(?P<comment>--[^\n]*|/\*.*?(?:\*/|\Z))"
+_OTHER = r"""(?:'[^']*')+|(?:"[^"]*")+|[\w$\x80-\U0010ffff]+|\S"""
+_STANDARD_TOKEN = re.compile(f"{_COMMENT}|{_OTHER}", re.DOTALL)
+#: Elsewhere square brackets hold arrays and subscripts, not names.
+_SQLITE_TOKEN = re.compile(rf"{_COMMENT}|(?:`[^`]*`)+|\[[^\]]*\]|{_OTHER}", re.DOTALL)
 _PLAIN_NAME = re.compile(r"[^\W\d]\w*")
 _NUMBERED = re.compile(r"(.*)_\d+")
 
@@ -37,16 +37,18 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def tokens(sql: str) -> Iterator[Token]:
+def tokens(sql: str, dialect: str) -> Iterator[Token]:
     depth = 0
-    for found in _TOKEN.finditer(sql):
+    for found in (_SQLITE_TOKEN if dialect == "sqlite" else _STANDARD_TOKEN).finditer(sql):
         if not found["comment"]:
             depth -= found[0] == ")"
             yield Token(found[0], found.start(), found.end(), depth)
             depth += found[0] == "("
 
 
-def with_real_column_names(sql: str, view: Sequence[str], columns: Sequence[str]) -> str:
+def with_real_column_names(
+    sql: str, dialect: str, view: Sequence[str], columns: Sequence[str]
+) -> str:
     """A view's CREATE statement, with a column list if the engine may have made up a name.
 
     It does so for an expression with no alias, and for the second of two equal names.
@@ -55,17 +57,17 @@ def with_real_column_names(sql: str, view: Sequence[str], columns: Sequence[str]
     numbered = (_NUMBERED.fullmatch(column) for column in folded)
     if all(map(_PLAIN_NAME.fullmatch, columns)) and not any(n and n[1] in folded for n in numbered):
         return sql
-    keyword = next((token for token in tokens(sql) if token.is_at(0, "AS")), None)
+    keyword = next((token for token in tokens(sql, dialect) if token.is_at(0, "AS")), None)
     if keyword is None:
         return sql
     return f"CREATE VIEW {quoted(*view)} {quoted_list(columns)} {sql[keyword.start :]}"
 
 
-def generation_expressions(create_table: str) -> dict[int, str]:
+def generation_expressions(create_table: str, dialect: str) -> dict[int, str]:
     """What stands in each column's `AS (...)`, by the column's position from 0."""
     expressions = {}
     position, start, after_as = 0, None, False
-    for token in tokens(create_table):
+    for token in tokens(create_table, dialect):
         if token.is_at(1, ","):
             position += 1
         elif after_as and token.is_at(1, "("):

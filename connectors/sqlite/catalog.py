@@ -84,7 +84,8 @@ def _view(name: str, sql: str, rows: Sequence[Row] | None) -> Iterator[CatalogOb
     view = (_MAIN, name)
     columns = tuple(ColumnRecord(row["name"], row["type"] or None) for row in rows or ())
     yield Relation(view, AssetKind.VIEW, "view", columns or None)
-    yield View(view, with_real_column_names(sql, view, [c.name for c in columns]), (_MAIN,))
+    names = [column.name for column in columns]
+    yield View(view, with_real_column_names(sql, "sqlite", view, names), (_MAIN,))
 
 
 def _table(name: str, sql: str, rows: Sequence[Row] | None) -> Iterator[CatalogObject]:
@@ -105,7 +106,7 @@ def _table(name: str, sql: str, rows: Sequence[Row] | None) -> Iterator[CatalogO
     if is_virtual and (not _STORING_MODULE.search(sql) or _EXTERNAL_CONTENT.search(sql)):
         yield HiddenInput(table, f"{name} is a virtual table, whose rows may come from elsewhere.")
     if generated := [row for row in rows if row["hidden"] in _GENERATED]:
-        expressions = generation_expressions(sql)
+        expressions = generation_expressions(sql, "sqlite")
         for row in generated:
             if expression := expressions.get(row["cid"]):
                 yield GeneratedColumn(table, row["name"], expression)

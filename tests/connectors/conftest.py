@@ -1,0 +1,35 @@
+from dataclasses import dataclass
+
+import pytest
+
+from connectors.base import Target
+from connectors.postgres import PostgresConnector
+from tests.connectors.scanned import Scanned
+from tests.support.postgres_server import SUPERUSER, PostgresServer
+
+
+@dataclass(frozen=True)
+class PostgresDatabase:
+    server: PostgresServer
+    name: str
+
+    def run(self, sql: str) -> list[tuple]:
+        return self.server.execute(self.name, sql)
+
+    def records(self, user: str = SUPERUSER, password: str | None = None, query: str = ""):
+        address = f"postgresql://{user}@{self.server.host}:{self.server.port}/{self.name}{query}"
+        return PostgresConnector(Target(address, password or self.server.password)).scan()
+
+    def scan(self, **how) -> Scanned:
+        return Scanned(list(self.records(**how)))
+
+    def new_user(self) -> str:
+        user = f"reader_of_{self.name}"
+        self.run(f"CREATE USER {user} PASSWORD '{self.server.password}'")
+        return user
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    """An empty database."""
+    return PostgresDatabase(postgres_server, postgres_server.create_database())
