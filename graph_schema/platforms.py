@@ -21,6 +21,11 @@ class Platform:
     #: The segments are a path to a file or an object.
     holds_files: bool = False
 
+    @property
+    def states_port(self) -> bool:
+        """Whether other tools write its port even where it is the default."""
+        return self.dialect is not None and self.default_port not in (None, 443)
+
 
 def _caseless(
     scheme: str,

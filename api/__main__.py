@@ -1,0 +1,57 @@
+"""`python -m api`"""
+
+import logging
+import os
+import sys
+
+import uvicorn
+
+from api.app import create_app
+from api.services import Services
+from api.settings import ApiSettings
+from graph_schema.credentials import Keyring
+from graph_schema.errors import HeadwaterError, Unavailable
+from graph_schema.settings import StoreSettings, load_settings
+from graph_schema.store import tokens
+from graph_schema.store.database import Database
+from graph_schema.store.migrations import prepare_store
+from jobs.app import make_app
+from jobs.queue import JobQueue
+from jobs.settings import JobSettings
+
+#: A client is told soon that Neo4j is away, where a worker would wait for it.
+_PATIENCE_SECONDS = 1
+
+
+def start_services() -> Services:
+    settings, store = load_settings(ApiSettings), load_settings(StoreSettings)
+    queue = JobQueue(make_app(load_settings(JobSettings)))
+    prepare_store(store)
+    database = Database.connect(store, patience=_PATIENCE_SECONDS)
+    if settings.bootstrap_token:
+        tokens.ensure_bootstrap(database, settings.bootstrap_token.get_secret_value())
+    return Services(settings, database, Keyring(store.secret_key.get_secret_value()), queue)
+
+
+def main() -> int:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    try:
+        services = start_services()
+    except HeadwaterError as error:
+        print(error, file=sys.stderr)
+        return 1 if isinstance(error, Unavailable) else os.EX_CONFIG
+    uvicorn.run(
+        create_app(services),
+        host=services.settings.host,
+        port=services.settings.port,
+        # An address can hold a query, and a query a connection URL.
+        access_log=False,
+        log_level="warning",
+        timeout_graceful_shutdown=5,
+    )
+    services.database.close()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,61 @@
+"""The routes."""
+
+from fastapi import FastAPI, Request
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import JSONResponse, Response
+
+from api import endpoint, graphiql
+from api.errors import Unauthenticated, describe
+from api.reader import off_loop
+from api.services import Services
+from graph_schema.errors import HeadwaterError, TimedOut, Unavailable
+from graph_schema.store.database import StoreRefused
+from graph_schema.store.migrations import MIGRATIONS, stored_format
+
+_STATUS = {
+    Unauthenticated: 401,
+    endpoint.TooLarge: 413,
+    Unavailable: 503,
+    StoreRefused: 503,
+    TimedOut: 504,
+}
+_READY_SECONDS = 3
+
+
+def create_app(services: Services) -> FastAPI:
+    app = FastAPI(title="Headwater", docs_url=None, redoc_url=None, openapi_url=None)
+    if services.settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=services.settings.cors_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization", "Content-Type"],
+        )
+
+    @app.exception_handler(HeadwaterError)
+    async def refuse(request: Request, error: HeadwaterError) -> Response:
+        status = _STATUS.get(type(error), 400)
+        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+        return JSONResponse({"errors": [describe(error)]}, status, headers)
+
+    @app.api_route("/graphql", methods=["GET", "POST"])
+    async def graphql(request: Request) -> Response:
+        browsing = request.method == "GET" and "text/html" in request.headers.get("accept", "")
+        if browsing and "query" not in request.query_params:
+            return graphiql.page()
+        reply = await endpoint.answer(services, request)
+        return JSONResponse(reply, headers={"Cache-Control": "no-store"})
+
+    @app.get("/healthz")
+    async def healthz() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.get("/readyz")
+    async def readyz() -> dict[str, str]:
+        found = await off_loop(stored_format, services.database.within(_READY_SECONDS))
+        if found != len(MIGRATIONS):
+            raise StoreRefused(f"The store has format {found}, not {len(MIGRATIONS)}.")
+        return {"status": "ready"}
+
+    graphiql.serve_files(app)
+    return app

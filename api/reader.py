@@ -1,0 +1,77 @@
+"""Reads of one snapshot, batched: a list of a thousand assets asks each question once."""
+
+from collections.abc import Awaitable, Callable, Hashable, Mapping
+from functools import partial
+from typing import Any, ParamSpec, TypeVar
+
+import anyio.to_thread
+from strawberry.dataloader import DataLoader
+
+from graph_schema.assets import Asset
+from graph_schema.store import asset_reads, edge_reads, jobs, manual_edges, sources, units
+from graph_schema.store.edge_reads import StoredEdge
+from graph_schema.store.snapshot import Snapshot
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import Direction, RelationshipClass
+from investigation.columns import columns_of
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+P = ParamSpec("P")
+
+_BATCH = 5000
+
+
+async def off_loop(work: Callable[P, V], *args: P.args, **kwargs: P.kwargs) -> V:
+    """The store is synchronous. A call that is abandoned ends at its request's deadline."""
+    return await anyio.to_thread.run_sync(partial(work, *args, **kwargs), abandon_on_cancel=True)
+
+
+def _loader(read: Callable[[list[K]], Mapping[K, V]], default: Any = None) -> DataLoader[K, V]:
+    async def load(keys: list[K]) -> list[V]:
+        found = await off_loop(read, keys)
+        return [found.get(key, default) for key in keys]
+
+    return DataLoader(load, max_batch_size=_BATCH)
+
+
+class Reader:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        #: Assets that a trace or a search has read already.
+        self.known: dict[Urn, Asset] = {}
+        database = snapshot.database
+        self.assets = _loader(lambda urns: asset_reads.load(snapshot, urns))
+        self.columns = _loader(lambda tables: columns_of(snapshot, tables))
+        self.revisions = _loader(snapshot.revisions)
+        self.sources = _loader(lambda ids: sources.by_id(database, ids))
+        self.statements = _loader(lambda ids: edge_reads.statements(database, ids))
+        self.units = _loader(lambda ids: units.summaries_by_id(database, ids))
+        self.drawings = _loader(lambda ids: manual_edges.by_id(database, ids))
+        self.last_jobs = _loader(lambda ids: jobs.last_of_sources(database, ids))
+        self._by_arguments: dict[Hashable, DataLoader[Urn, Any]] = {}
+
+    def edges(
+        self,
+        urn: Urn,
+        wanted: RelationshipClass | None,
+        direction: Direction,
+        after: str | None,
+        limit: int,
+    ) -> Awaitable[list[StoredEdge]]:
+        return self._load(edge_reads.page_of, urn, [], wanted, direction, after, limit)
+
+    def edge_count(
+        self, urn: Urn, wanted: RelationshipClass | None, direction: Direction
+    ) -> Awaitable[int]:
+        return self._load(edge_reads.counts_of, urn, 0, wanted, direction)
+
+    def _load(
+        self, read: Callable[..., Mapping[Urn, V]], urn: Urn, default: V, *arguments: Hashable
+    ) -> Awaitable[V]:
+        key = (read, *arguments)
+        if key not in self._by_arguments:
+            self._by_arguments[key] = _loader(
+                lambda urns: read(self.snapshot, urns, *arguments), default
+            )
+        return self._by_arguments[key].load(urn)

@@ -1,0 +1,33 @@
+"""The GraphQL schema, one module for each subject. `python -m api.schema` prints it."""
+
+from typing import Any
+
+import strawberry
+from strawberry.extensions import ParserCache, ValidationCache
+from strawberry.tools import merge_types
+
+from api.schema.aliases import AliasMutations, AliasQueries
+from api.schema.cases import CaseMutations, CaseQueries
+from api.schema.search import AssetQueries
+from api.schema.sources import SourceMutations, SourceQueries
+from api.schema.tokens import TokenMutations, TokenQueries
+from api.schema.trace import TraceQueries
+
+_CACHED_QUERIES = 256
+
+
+class _Schema(strawberry.Schema):
+    def process_errors(self, *_: Any, **__: Any) -> None:
+        """Strawberry would log each error with the query's text, which can hold a password."""
+
+
+schema = _Schema(
+    query=merge_types(
+        "Query",
+        (AssetQueries, TraceQueries, SourceQueries, CaseQueries, AliasQueries, TokenQueries),
+    ),
+    mutation=merge_types(
+        "Mutation", (CaseMutations, SourceMutations, AliasMutations, TokenMutations)
+    ),
+    extensions=[lambda: ParserCache(_CACHED_QUERIES), lambda: ValidationCache(_CACHED_QUERIES)],
+)

@@ -1,0 +1,3 @@
+from api.schema import schema
+
+print(schema.as_str())

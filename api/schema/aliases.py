@@ -1,0 +1,66 @@
+"""Aliases."""
+
+from datetime import datetime
+
+import strawberry
+
+from api.context import Info, IsAdmin
+from api.reader import off_loop
+from api.schema.sources import Job, submit
+from graph_schema.store import aliases
+from graph_schema.store.jobs import JobKind
+from investigation.aliases import add_alias, remove_alias
+
+
+@strawberry.type(
+    description="Whatever lies at or under `alias` goes by its name under `canonical`."
+)
+class Alias:
+    id: strawberry.ID
+    alias: str
+    canonical: str
+    author: str
+    created_at: datetime
+
+    @classmethod
+    def of(cls, stored: aliases.Alias) -> "Alias":
+        return cls(
+            id=strawberry.ID(stored.id),
+            alias=str(stored.rule.alias),
+            canonical=str(stored.rule.canonical),
+            author=stored.author,
+            created_at=stored.created_at,
+        )
+
+
+@strawberry.type
+class AliasChange:
+    alias: Alias
+    job: Job = strawberry.field(description="The graph has followed once this job has succeeded.")
+
+
+@strawberry.type
+class AliasQueries:
+    @strawberry.field
+    async def aliases(self, info: Info) -> list[Alias]:
+        return [Alias.of(each) for each in await off_loop(aliases.listed, info.context.database)]
+
+
+@strawberry.type
+class AliasMutations:
+    @strawberry.mutation(
+        permission_classes=[IsAdmin],
+        description="Each is the URN of a system, database, schema, folder, table or file.",
+    )
+    async def add_alias(self, info: Info, alias: str, canonical: str) -> AliasChange:
+        snapshot, author = info.context.reader.snapshot, info.context.token.name
+        return await _followed(info, await off_loop(add_alias, snapshot, alias, canonical, author))
+
+    @strawberry.mutation(permission_classes=[IsAdmin])
+    async def remove_alias(self, info: Info, id: strawberry.ID) -> AliasChange:
+        return await _followed(info, await off_loop(remove_alias, info.context.database, id))
+
+
+async def _followed(info: Info, alias: aliases.Alias) -> AliasChange:
+    info.context.after_write()
+    return AliasChange(alias=Alias.of(alias), job=await submit(info, JobKind.RESOLVE))

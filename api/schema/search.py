@@ -1,0 +1,64 @@
+"""Finding assets."""
+
+from datetime import datetime
+
+import strawberry
+
+from api.context import Info
+from api.reader import Reader, off_loop
+from api.schema.graph import Asset, load_asset, to_assets
+from api.schema.paging import Counted, page, read_cursor
+from graph_schema.store import asset_reads
+from graph_schema.store.asset_reads import AssetFilter
+from graph_schema.vocabulary import AssetKind
+from investigation import names
+
+
+@strawberry.type
+class AssetConnection(Counted):
+    nodes: list[Asset]
+
+
+async def reader_at(info: Info, moment: datetime | None) -> Reader:
+    reader = info.context.reader
+    return Reader(await off_loop(reader.snapshot.as_of, moment)) if moment else reader
+
+
+@strawberry.type
+class AssetQueries:
+    @strawberry.field(description="Null for an unknown name. An ambiguous one is an error.")
+    async def asset(self, info: Info, name: str, as_of: datetime | None = None) -> Asset | None:
+        reader = await reader_at(info, as_of)
+        urn = await off_loop(names.find, reader.snapshot, name)
+        return Asset(asset=await reader.assets.load(urn), reader=reader) if urn else None
+
+    @strawberry.field(description="The assets whose names are most like this one.")
+    async def nearest(self, info: Info, name: str) -> list[Asset]:
+        reader = info.context.reader
+        return [load_asset(reader, u) for u in await off_loop(names.nearest, reader.snapshot, name)]
+
+    @strawberry.field(
+        description="Each word of `search` must occur in the qualified name, in any case. The "
+        "best matches come first."
+    )
+    async def assets(
+        self,
+        info: Info,
+        search: str | None = strawberry.UNSET,
+        kind: AssetKind | None = strawberry.UNSET,
+        scanned: bool | None = strawberry.UNSET,
+        first: int = 100,
+        after: str | None = strawberry.UNSET,
+    ) -> AssetConnection:
+        reader, limit = info.context.reader, info.context.page_size(first) + 1
+        wanted = AssetFilter(
+            search or None, kind or None, scanned if isinstance(scanned, bool) else None
+        )
+        position = tuple(read_cursor(after, int, str)) if after else None
+        found = await off_loop(asset_reads.search, reader.snapshot, wanted, position, limit)
+        shown, page_info = page(found, first, lambda each: each[0])
+        return AssetConnection(
+            nodes=to_assets(info, reader, (asset for _, asset in shown)),
+            page_info=page_info,
+            count=lambda: off_loop(asset_reads.count, reader.snapshot, wanted),
+        )

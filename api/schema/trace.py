@@ -1,0 +1,170 @@
+"""Traces."""
+
+from datetime import datetime
+
+import strawberry
+
+from api.context import Info
+from api.reader import Reader, off_loop
+from api.schema.graph import Asset, Relationship, load_asset, load_sql, to_assets, to_relationships
+from api.schema.search import reader_at
+from api.schema.sources import Source, load_source
+from graph_schema.store.snapshot import Revision
+from graph_schema.vocabulary import Direction, GapReason
+from investigation import gaps, names
+from investigation import trace as tracing
+
+
+@strawberry.type(description="A place where the trace may have missed something.")
+class Gap:
+    gap: strawberry.Private[gaps.Gap]
+    reader: strawberry.Private[Reader]
+
+    @strawberry.field
+    def asset(self) -> Asset:
+        return load_asset(self.reader, self.gap.urn)
+
+    @strawberry.field
+    def reason(self) -> GapReason:
+        return self.gap.reason
+
+    @strawberry.field
+    def direction(self) -> Direction:
+        return self.gap.direction
+
+    @strawberry.field
+    def detail(self) -> str:
+        return self.gap.detail
+
+    @strawberry.field(description="The table on the far side of the gap, where it is known.")
+    def beyond(self) -> Asset | None:
+        return load_asset(self.reader, self.gap.beyond) if self.gap.beyond else None
+
+    @strawberry.field
+    async def source(self) -> Source | None:
+        return await load_source(self.reader, self.gap.source_id) if self.gap.source_id else None
+
+    @strawberry.field
+    async def sql(self) -> str | None:
+        return await load_sql(self.reader, self.gap.statement_id)
+
+
+@strawberry.type
+class TraceStep:
+    asset: Asset
+    distance: int = strawberry.field(description="The fewest hops from the root.")
+    direction: Direction
+
+
+@strawberry.type(description="A source that says something about an origin's system.")
+class CheckedSource:
+    revision: strawberry.Private[Revision]
+    reader: strawberry.Private[Reader]
+    scanned_at: datetime | None
+    query_history: bool
+    unreadable_statements: int = strawberry.field(
+        description="Statements that could not be read and whose target is unknown: any of them "
+        "might feed the origin."
+    )
+
+    @strawberry.field
+    async def source(self) -> Source:
+        return await load_source(self.reader, self.revision.source_id)
+
+
+@strawberry.type(description="What it rests on that nothing feeds an origin.")
+class OriginCheck:
+    asset: Asset
+    sources: list[CheckedSource]
+    query_history: bool = strawberry.field(description="Whether any of the sources read it.")
+
+
+@strawberry.type
+class Trace:
+    result: strawberry.Private[tracing.Trace]
+    reader: strawberry.Private[Reader]
+
+    @strawberry.field
+    def root(self) -> Asset:
+        return load_asset(self.reader, self.result.root)
+
+    @strawberry.field(description="Every asset reached, each once, without the root.")
+    def assets(self, info: Info) -> list[Asset]:
+        return to_assets(info, self.reader, (self.result.assets[s.urn] for s in self.result.steps))
+
+    @strawberry.field(description="`assets`, each with its distance from the root.")
+    def steps(self, info: Info) -> list[TraceStep]:
+        return [
+            TraceStep(
+                asset=load_asset(self.reader, s.urn), distance=s.distance, direction=s.direction
+            )
+            for s in info.context.counted(self.result.steps)
+        ]
+
+    @strawberry.field(description="The hops: direct lineage only, at the root's grain.")
+    def relationships(self, info: Info) -> list[Relationship]:
+        return to_relationships(info, self.reader, self.result.hops)
+
+    @strawberry.field(description="Upstream assets that are scanned and that nothing feeds.")
+    def origins(self, info: Info) -> list[Asset]:
+        return to_assets(info, self.reader, (self.result.assets[u] for u in self.result.origins))
+
+    @strawberry.field(description="One for each origin, and for a root that nothing feeds.")
+    async def origin_checks(self, info: Info) -> list[OriginCheck]:
+        reader, result = self.reader, self.result
+        origins = info.context.counted([result.root] if result.root_is_origin else result.origins)
+        checked = await off_loop(tracing.checked_sources, reader.snapshot, origins)
+        return [
+            OriginCheck(
+                asset=load_asset(reader, urn),
+                sources=[_checked(reader, revision) for revision in revisions],
+                query_history=any(revision.read_history for revision in revisions),
+            )
+            for urn, revisions in checked.items()
+        ]
+
+    @strawberry.field(description="Columns that shape the rows of a table on the way.")
+    async def indirect(self, info: Info) -> list[Relationship]:
+        edges = await off_loop(tracing.indirect_edges, self.reader.snapshot, self.result)
+        return to_relationships(info, self.reader, edges)
+
+    @strawberry.field
+    def gaps(self, info: Info) -> list[Gap]:
+        return info.context.counted([Gap(gap=gap, reader=self.reader) for gap in self.result.gaps])
+
+    @strawberry.field(description="Whether `depth` or `limit` left something out.")
+    def truncated(self) -> bool:
+        return self.result.truncated
+
+
+def _checked(reader: Reader, revision: Revision) -> CheckedSource:
+    return CheckedSource(
+        revision=revision,
+        reader=reader,
+        scanned_at=revision.scanned_at,
+        query_history=revision.read_history,
+        unreadable_statements=revision.unplaced_gaps,
+    )
+
+
+@strawberry.type
+class TraceQueries:
+    @strawberry.field(
+        description="No depth limit unless one is given. `limit` counts assets, and may be set as "
+        f"high as {tracing.HIGHEST_LIMIT:,}."
+    )
+    async def trace(
+        self,
+        info: Info,
+        name: str,
+        direction: Direction = Direction.UPSTREAM,
+        depth: int | None = strawberry.UNSET,
+        limit: int = tracing.DEFAULT_LIMIT,
+        as_of: datetime | None = strawberry.UNSET,
+    ) -> Trace:
+        reader = await reader_at(info, as_of)
+        root = await off_loop(names.require, reader.snapshot, name)
+        hops = depth if isinstance(depth, int) else None
+        result = await off_loop(tracing.trace, reader.snapshot, root, direction, hops, limit)
+        reader.known |= result.assets
+        return Trace(result=result, reader=reader)

@@ -1,0 +1,115 @@
+"""What the resolve stage hands to the store: claims and edges between canonical names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import (
+    AssetKind,
+    ClaimStrength,
+    Concealment,
+    Derivation,
+    Direction,
+    LineageKind,
+    Method,
+    RelationshipClass,
+)
+
+
+class ColumnDetail(StrEnum):
+    """What a table edge's statement tells about the columns."""
+
+    #: Its column edges tell all that moves: it covers the pair of tables.
+    COMPLETE = "COMPLETE"
+    #: More may move than its column edges tell: a gap, unless another statement covers the pair.
+    INCOMPLETE = "INCOMPLETE"
+    #: It only stands for one drawn column edge: it neither covers the pair nor leaves a gap.
+    ONE_PAIR = "ONE_PAIR"
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    key: str
+    sql: str
+    dialect: str
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """One source's word that an asset exists, and what it is like."""
+
+    urn: Urn
+    strength: ClaimStrength
+    kind: AssetKind
+    name: str | None = None
+    columns: tuple[str, ...] = ()
+    columns_complete: bool = False
+    description: str | None = None
+    owner: str | None = None
+    native_type: str | None = None
+    nullable: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    from_urn: Urn
+    to_urn: Urn
+    relationship_class: RelationshipClass
+    method: Method
+    statement: Statement | None = None
+    kind: LineageKind | None = None
+    derivation: Derivation | None = None
+    expression: str | None = None
+    concealment: Concealment | None = None
+    expanded: bool = False
+    #: Set between tables, and not between columns.
+    detail: ColumnDetail | None = None
+    #: Why the detail is incomplete, where that is known.
+    doubt: str | None = None
+    #: For containment: the child is a partition, so the two share rows.
+    partition: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A statement that writes `target` names `column`, which has no edge from it."""
+
+    column: Urn
+    target: Urn
+    method: Method
+    statement: Statement
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable:
+    """Something that could not be read lies on this side of an asset."""
+
+    urn: Urn
+    side: Direction
+    detail: str
+    statement: Statement | None = None
+
+
+Fact = Claim | Edge | Mention | Unreadable
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """One record of a source with all that follows from it. It is written and retired whole."""
+
+    key: str
+    #: The URN under which it lies, as reported.
+    subject: str
+    #: Of the record as it was read, and of the code that resolves it.
+    digest: str
+    #: The record as JSON, with the names that it was reported with and no credential.
+    record: str
+    facts: tuple[Fact, ...]
+    #: Every system that one of its names passed through, so that an alias can find it.
+    systems: frozenset[str]
+    #: Each name that it looked up, misses too, with a digest of what the name meant.
+    lookups: Mapping[str, str] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    #: Statements that could not be read, and that name no target on which to show the gap.
+    unplaced_gaps: int = 0

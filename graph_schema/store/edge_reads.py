@@ -1,0 +1,217 @@
+"""Reading edges."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from graph_schema.facts import ColumnDetail
+from graph_schema.store.database import Row, Runner
+from graph_schema.store.layout import CLASS_OF_TYPE, TYPES_OF_CLASS, UNREADABLE
+from graph_schema.store.snapshot import MANUAL_SOURCE, Snapshot, visible
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import (
+    Concealment,
+    Derivation,
+    Direction,
+    LineageKind,
+    Method,
+    RelationshipClass,
+)
+
+#: Cypher for the relationship `r`, as `to_edge` takes it.
+EDGE = "[type(r), startNode(r).urn, endNode(r).urn, properties(r)]"
+
+# An asset is an end of many edges.
+_parse = lru_cache(maxsize=100_000)(Urn.parse)
+
+
+@dataclass(frozen=True, slots=True)
+class StoredEdge:
+    id: str
+    from_urn: Urn
+    to_urn: Urn
+    relationship_class: RelationshipClass
+    method: Method
+    kind: LineageKind | None
+    derivation: Derivation | None
+    expression: str | None
+    concealment: Concealment | None
+    expanded: bool
+    detail: ColumnDetail | None
+    doubt: str | None
+    statement_id: str | None
+    source_id: str
+    #: For a manual edge, the id of its drawing.
+    unit_id: str
+    since: int
+    until: int | None
+
+    @property
+    def manual(self) -> bool:
+        return self.source_id == MANUAL_SOURCE
+
+    @property
+    def indirect(self) -> bool:
+        return self.derivation is not None and self.derivation.indirect
+
+    @property
+    def has_column_detail(self) -> bool:
+        if self.detail is not None:
+            return self.detail is not ColumnDetail.INCOMPLETE
+        return self.indirect or bool(self.from_urn.column and self.to_urn.column)
+
+    def far_end(self, direction: Direction) -> Urn:
+        return self.from_urn if direction is Direction.UPSTREAM else self.to_urn
+
+
+@dataclass(frozen=True, slots=True)
+class UnreadableMark:
+    detail: str
+    source_id: str
+    statement_id: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class StatementText:
+    sql: str
+    dialect: str
+
+
+def arrow(types: Iterable[str], direction: Direction, variable: str = "r") -> str:
+    """The pattern that leads from an asset to its edges on that side."""
+    body = f"-[{variable}:{'|'.join(types)}]-"
+    return {Direction.UPSTREAM: f"<{body}", Direction.DOWNSTREAM: f"{body}>"}.get(direction, body)
+
+
+def to_edges(rows: Iterable[Sequence[Any]]) -> list[StoredEdge]:
+    """One for each id, in the order of the ids: two files of a source can hold one statement."""
+    edges = sorted((_to_edge(*row) for row in rows), key=lambda e: (e.id, -e.since))
+    return list({edge.id: edge for edge in edges}.values())
+
+
+def of_types(
+    snapshot: Snapshot, urns: Iterable[Urn], types: Iterable[str], direction: Direction
+) -> dict[Urn, list[StoredEdge]]:
+    return _by_asset(
+        snapshot,
+        urns,
+        f"[(a){arrow(types, direction)}() WHERE {visible('r')} | {EDGE}]",
+    )
+
+
+def page_of(
+    snapshot: Snapshot,
+    urns: Iterable[Urn],
+    wanted: RelationshipClass | None,
+    direction: Direction,
+    after: str | None,
+    limit: int,
+) -> dict[Urn, list[StoredEdge]]:
+    page = f"""COLLECT {{
+        MATCH (a){arrow(_types(wanted), direction)}() WHERE {visible("r")} AND r.id > $after
+        WITH r ORDER BY r.since
+        WITH r.id AS id, collect(r)[0] AS r ORDER BY id LIMIT $limit
+        RETURN {EDGE}
+    }}"""
+    return _by_asset(snapshot, urns, page, after=after or "", limit=limit)
+
+
+def counts_of(
+    snapshot: Snapshot, urns: Iterable[Urn], wanted: RelationshipClass | None, direction: Direction
+) -> dict[Urn, int]:
+    rows = snapshot.read(
+        f"""
+        UNWIND $urns AS urn
+        MATCH (a:Asset {{urn: urn}}){arrow(_types(wanted), direction)}() WHERE {visible("r")}
+        RETURN urn, count(DISTINCT r.id) AS total
+        """,
+        urns=[str(urn) for urn in urns],
+    )
+    return {_parse(row["urn"]): row["total"] for row in rows}
+
+
+def among(snapshot: Snapshot, urns: Iterable[Urn]) -> list[StoredEdge]:
+    """The edges, of every class, that have both ends among these assets."""
+    members = {str(urn): True for urn in urns}
+    rows = snapshot.read(
+        f"""
+        UNWIND keys($members) AS urn
+        MATCH (:Asset {{urn: urn}}){arrow(_types(None), Direction.DOWNSTREAM)}(b)
+        WHERE {visible("r")} AND $members[b.urn]
+        RETURN {EDGE} AS edge
+        """,
+        members=members,
+    )
+    return to_edges(row["edge"] for row in rows)
+
+
+def unreadable_beside(
+    snapshot: Snapshot, urns: Iterable[Urn], side: Direction
+) -> dict[Urn, list[UnreadableMark]]:
+    rows = snapshot.read(
+        f"""
+        UNWIND $urns AS urn
+        MATCH (:Asset {{urn: urn}})-[r:{UNREADABLE} {{side: $side}}]->() WHERE {visible("r")}
+        RETURN DISTINCT urn, r.detail AS detail, r.source AS source, r.statement AS statement
+        ORDER BY detail, source, statement
+        """,
+        urns=[str(urn) for urn in urns],
+        side=side.value,
+    )
+    marks: dict[Urn, list[UnreadableMark]] = defaultdict(list)
+    for row in rows:
+        marks[_parse(row["urn"])].append(
+            UnreadableMark(row["detail"], row["source"], row["statement"])
+        )
+    return marks
+
+
+def statements(runner: Runner, ids: Sequence[str]) -> dict[str, StatementText]:
+    rows = runner.read(
+        "UNWIND $ids AS id MATCH (s:Statement {id: id}) "
+        "RETURN id, s.sql AS sql, s.dialect AS dialect",
+        ids=list(ids),
+    )
+    return {row["id"]: StatementText(row["sql"], row["dialect"]) for row in rows}
+
+
+def _types(wanted: RelationshipClass | None) -> Iterable[str]:
+    return TYPES_OF_CLASS[wanted] if wanted else CLASS_OF_TYPE
+
+
+def _by_asset(
+    snapshot: Snapshot, urns: Iterable[Urn], edges: str, **parameters: object
+) -> dict[Urn, list[StoredEdge]]:
+    found: dict[Urn, list[StoredEdge]] = {urn: [] for urn in urns}
+    if found:
+        rows = snapshot.read(
+            f"UNWIND $urns AS urn MATCH (a:Asset {{urn: urn}}) RETURN urn, {edges} AS edges",
+            urns=[str(urn) for urn in found],
+            **parameters,
+        )
+        found |= {_parse(row["urn"]): to_edges(row["edges"]) for row in rows}
+    return found
+
+
+def _to_edge(name: str, start: str, end: str, stored: Row) -> StoredEdge:
+    return StoredEdge(
+        id=stored["id"],
+        from_urn=_parse(start),
+        to_urn=_parse(end),
+        relationship_class=CLASS_OF_TYPE[name],
+        method=Method(stored["method"]),
+        kind=LineageKind(stored["kind"]) if "kind" in stored else None,
+        derivation=Derivation(stored["derivation"]) if "derivation" in stored else None,
+        expression=stored.get("expression"),
+        concealment=Concealment(stored["concealment"]) if "concealment" in stored else None,
+        expanded=stored.get("expanded", False),
+        detail=ColumnDetail(stored["detail"]) if "detail" in stored else None,
+        doubt=stored.get("doubt"),
+        statement_id=stored.get("statement"),
+        source_id=stored["source"],
+        unit_id=stored["unit"],
+        since=stored["since"],
+        until=stored.get("until"),
+    )

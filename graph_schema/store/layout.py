@@ -1,0 +1,137 @@
+"""How facts lie in Neo4j: a relationship type for each, and its properties.
+
+Lineage has a type for each grain, so that a walk reads only the edges that it follows. A claim, and
+the mark of something unreadable, is a loop on its asset: it then holds and retires as an edge does.
+"""
+
+from dataclasses import dataclass
+
+from graph_schema.digests import digest
+from graph_schema.facts import Claim, Edge, Fact, Mention, Statement
+from graph_schema.store.database import Row
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import AssetKind, ClaimStrength, RelationshipClass
+
+TABLE_LINEAGE = "TABLE_LINEAGE"
+COLUMN_LINEAGE = "COLUMN_LINEAGE"
+INDIRECT_LINEAGE = "INDIRECT_LINEAGE"
+MENTION = "MENTION"
+CLAIM = "CLAIM"
+UNREADABLE = "UNREADABLE"
+
+TYPES_OF_CLASS = {each: (each.value,) for each in RelationshipClass} | {
+    RelationshipClass.LINEAGE: (TABLE_LINEAGE, COLUMN_LINEAGE, INDIRECT_LINEAGE)
+}
+CLASS_OF_TYPE = {name: each for each, names in TYPES_OF_CLASS.items() for name in names}
+
+#: A unit finds its facts again from one end of each, its anchor: the end that is no hub.
+ANCHORED_AT_END = (*TYPES_OF_CLASS[RelationshipClass.LINEAGE], MENTION, CLAIM, UNREADABLE)
+ANCHORED_AT_START = tuple(name for name in CLASS_OF_TYPE if name not in ANCHORED_AT_END)
+
+#: Longer keys are cut, to stay within what an index takes; a match is checked in full afterwards.
+_SUFFIX_CHARACTERS = 500
+
+
+@dataclass(frozen=True, slots=True)
+class FactRow:
+    type: str
+    start: Urn
+    end: Urn
+    #: Holds `id`, the fact's identity, and `digest`, which changes with any other property.
+    properties: Row
+
+    @property
+    def anchor(self) -> Urn:
+        return self.end if self.type in ANCHORED_AT_END else self.start
+
+
+def suffix_key(dotted: str) -> str:
+    """A dotted name backwards, so that finding a suffix is a seek for a prefix."""
+    return (".".join(reversed(dotted.lower().split("."))) + ".")[:_SUFFIX_CHARACTERS]
+
+
+def asset_properties(urn: Urn) -> Row:
+    """All of them follow from the URN, so that no source can overwrite another's."""
+    name = urn.qualified_name.encode(errors="replace").decode()
+    return {
+        "urn": str(urn),
+        "kind": urn.apparent_kind.value,
+        "suffix": suffix_key(name),
+        "words": name.lower(),
+    }
+
+
+def statement_id(source_id: str, statement: Statement | None) -> str | None:
+    return None if statement is None else digest(source_id, statement.key)
+
+
+def to_row(source_id: str, fact: Fact) -> FactRow:
+    if isinstance(fact, Claim):
+        return _row(source_id, CLAIM, fact.urn, fact.urn, {}, _claim_properties(fact))
+    identity: Row = {"statement": statement_id(source_id, fact.statement)}
+    if isinstance(fact, Edge):
+        identity |= {"method": fact.method, "derivation": fact.derivation}
+        others: Row = {
+            "kind": fact.kind,
+            "expression": fact.expression,
+            "concealment": fact.concealment,
+            "expanded": fact.expanded or None,
+            "detail": fact.detail,
+            "doubt": fact.doubt,
+            "partition": fact.partition or None,
+        }
+        return _row(source_id, _edge_type(fact), fact.from_urn, fact.to_urn, identity, others)
+    if isinstance(fact, Mention):
+        identity["method"] = fact.method
+        return _row(source_id, MENTION, fact.column, fact.target, identity, {})
+    identity |= {"side": fact.side, "detail": fact.detail}
+    return _row(source_id, UNREADABLE, fact.urn, fact.urn, identity, {})
+
+
+def to_claim(urn: Urn, stored: Row) -> Claim:
+    return Claim(
+        urn,
+        ClaimStrength(stored["strength"]),
+        AssetKind(stored["kind"]),
+        stored.get("name"),
+        tuple(stored.get("columns", ())),
+        stored.get("columnsComplete", False),
+        stored.get("description"),
+        stored.get("owner"),
+        stored.get("nativeType"),
+        stored.get("nullable"),
+    )
+
+
+def _claim_properties(claim: Claim) -> Row:
+    return {
+        "strength": int(claim.strength),
+        "kind": claim.kind,
+        "name": claim.name,
+        "columns": list(claim.columns) or None,
+        "columnsComplete": claim.columns_complete or None,
+        "description": claim.description,
+        "owner": claim.owner,
+        "nativeType": claim.native_type,
+        "nullable": claim.nullable,
+    }
+
+
+def _edge_type(edge: Edge) -> str:
+    if edge.relationship_class is not RelationshipClass.LINEAGE:
+        return edge.relationship_class.value
+    if edge.derivation is not None and edge.derivation.indirect:
+        return INDIRECT_LINEAGE
+    between_tables = edge.from_urn.column is None and edge.to_urn.column is None
+    return TABLE_LINEAGE if between_tables else COLUMN_LINEAGE
+
+
+def _row(source_id: str, name: str, start: Urn, end: Urn, identity: Row, others: Row) -> FactRow:
+    properties = {
+        key: str(value) if isinstance(value, str) else value
+        for key, value in (identity | others).items()
+        if value is not None
+    }
+    properties["id"] = digest(source_id, name, start, end, *identity.values())
+    properties["digest"] = digest(*others.values())
+    return FactRow(name, start, end, properties)

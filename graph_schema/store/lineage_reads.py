@@ -1,0 +1,89 @@
+"""The reads that a trace is made of."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from graph_schema.store import edge_reads
+from graph_schema.store.edge_reads import EDGE, StoredEdge, arrow, to_edges
+from graph_schema.store.layout import COLUMN_LINEAGE, INDIRECT_LINEAGE, TABLE_LINEAGE
+from graph_schema.store.snapshot import Snapshot, visible
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import Direction
+
+#: A narrow walk reads this many hops ahead, so that a long chain is not a query for each hop.
+_HOPS_AHEAD = 16
+_ASSETS_AHEAD = 200
+_NARROW = 8
+
+
+def hops(
+    snapshot: Snapshot, urns: Sequence[Urn], direction: Direction, *, columns: bool
+) -> dict[Urn, list[StoredEdge]]:
+    """The direct lineage on one side of these assets, and perhaps of some that lie further on."""
+    types = [COLUMN_LINEAGE if columns else TABLE_LINEAGE]
+    if len(urns) > _NARROW:
+        return edge_reads.of_types(snapshot, urns, types, direction)
+    rows = snapshot.read(
+        read_ahead_query(types, direction), urns=[str(urn) for urn in urns], ahead=_ASSETS_AHEAD
+    )
+    found: dict[Urn, list[StoredEdge]] = {urn: [] for urn in urns}
+    return found | {Urn.parse(row["urn"]): to_edges(row["edges"]) for row in rows}
+
+
+def read_ahead_query(types: Sequence[str], direction: Direction) -> str:
+    hop = f"(){arrow(types, direction, 'hop')}() WHERE {visible('hop')}"
+    # Only distinct ends are asked for, so Neo4j prunes, and never lists the paths to them.
+    return f"""
+        UNWIND $urns AS urn
+        MATCH (start:Asset {{urn: urn}})
+        CALL (start) {{
+            RETURN start AS a
+            UNION
+            MATCH (start) ({hop}){{1,{_HOPS_AHEAD}}} (a)
+            RETURN DISTINCT a LIMIT $ahead
+        }}
+        WITH DISTINCT a
+        RETURN a.urn AS urn, [(a){arrow(types, direction)}() WHERE {visible("r")} | {EDGE}] AS edges
+    """
+
+
+def table_edges(
+    snapshot: Snapshot, tables: Iterable[Urn], direction: Direction
+) -> dict[Urn, list[StoredEdge]]:
+    return edge_reads.of_types(snapshot, tables, [TABLE_LINEAGE], direction)
+
+
+def indirect_edges(
+    snapshot: Snapshot, urns: Iterable[Urn], direction: Direction
+) -> list[StoredEdge]:
+    """Upstream of a table, the columns that shape it; downstream of a column, what it shapes."""
+    found = edge_reads.of_types(snapshot, urns, [INDIRECT_LINEAGE], direction)
+    return [edge for edges in found.values() for edge in edges]
+
+
+def relatives_with_lineage(
+    snapshot: Snapshot, tables: Iterable[Urn], direction: Direction
+) -> dict[Urn, list[Urn]]:
+    """Each table's partitions and parents that have lineage of their own on that side."""
+    step = f"[link:CONTAINMENT {{partition: true}} WHERE {visible('link')}]"
+    rows = snapshot.read(
+        f"""
+        UNWIND $urns AS urn
+        MATCH (a:Asset {{urn: urn}})
+        CALL (a) {{
+            MATCH (a) (()-{step}->()){{1,8}} (relative) RETURN relative
+            UNION
+            MATCH (a) (()<-{step}-()){{1,8}} (relative) RETURN relative
+        }}
+        WITH urn, relative
+        WHERE EXISTS {{
+            MATCH (relative){arrow([TABLE_LINEAGE], direction)}() WHERE {visible("r")}
+        }}
+        RETURN urn, relative.urn AS relative ORDER BY relative
+        """,
+        urns=[str(table) for table in tables],
+    )
+    relatives: dict[Urn, list[Urn]] = defaultdict(list)
+    for row in rows:
+        relatives[Urn.parse(row["urn"])].append(Urn.parse(row["relative"]))
+    return relatives

@@ -1,0 +1,95 @@
+"""The store's numbered formats. A released migration is never edited: add the next one."""
+
+import time
+from collections.abc import Sequence
+
+from graph_schema.errors import Unavailable
+from graph_schema.settings import StoreSettings
+from graph_schema.store.database import Database, StoreRefused
+
+#: The statements that lead to one format. Each is harmless to repeat, since a migration can be
+#: cut off, and several processes can start at once.
+Migration = Sequence[str]
+
+
+def _unique(label: str, key: str) -> str:
+    name = f"{label}_{key}".lower()
+    return f"CREATE CONSTRAINT {name} IF NOT EXISTS FOR (n:{label}) REQUIRE n.{key} IS UNIQUE"
+
+
+def _index(label: str, *keys: str, kind: str = "RANGE") -> str:
+    name = "_".join((label, *keys)).lower()
+    properties = ", ".join(f"n.{key}" for key in keys)
+    return f"CREATE {kind} INDEX {name} IF NOT EXISTS FOR (n:{label}) ON ({properties})"
+
+
+MIGRATIONS: Sequence[Migration] = (
+    (
+        _unique("Headwater", "id"),
+        _unique("Asset", "urn"),
+        _index("Asset", "suffix"),
+        _index("Asset", "words", kind="TEXT"),
+        _unique("Statement", "id"),
+        _unique("Source", "id"),
+        _unique("Source", "name"),
+        _unique("Revision", "id"),
+        _index("Revision", "source", "at"),
+        _index("Unit", "id"),
+        _index("Unit", "source"),
+        _index("Unit", "pending"),
+        _index("Unit", "staleIn"),
+        _unique("Name", "urn"),
+        _unique("Alias", "id"),
+        _unique("ManualEdge", "id"),
+        _unique("Case", "id"),
+        _unique("CaseAsset", "id"),
+        _index("CaseAsset", "case"),
+        _unique("Job", "id"),
+        _index("Job", "state"),
+        _index("Job", "source"),
+        _unique("Token", "id"),
+        _unique("Token", "hash"),
+    ),
+)
+
+
+def stored_format(database: Database) -> int:
+    rows = database.read("MATCH (h:Headwater {id: 'store'}) RETURN h.format AS format")
+    return int(rows[0]["format"]) if rows else 0
+
+
+def migrate(database: Database, migrations: Sequence[Migration] = MIGRATIONS) -> None:
+    """Bring the store to this release's format. A newer one is refused before any write."""
+    found = stored_format(database)
+    if found > len(migrations):
+        raise StoreRefused(
+            f"The store has format {found}, and this Headwater reads up to {len(migrations)}: "
+            "upgrade Headwater. Nothing was changed."
+        )
+    for number, statements in enumerate(migrations[found:], start=found + 1):
+        for statement in statements:
+            database.write(statement)
+        database.read("CALL db.awaitIndexes(300)")
+        database.write(
+            """
+            MERGE (h:Headwater {id: 'store'})
+            SET h.format = CASE WHEN h.format > $number THEN h.format ELSE $number END
+            """,
+            number=number,
+        )
+
+
+def prepare_store(settings: StoreSettings, *, wait_seconds: float = 120) -> None:
+    """Wait for Neo4j to answer, and migrate it. Every server process starts with this."""
+    deadline = time.monotonic() + wait_seconds
+    database = Database.connect(settings, patience=0)
+    try:
+        while True:
+            try:
+                return migrate(database)
+            except Unavailable:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.25)
+    finally:
+        database.close()

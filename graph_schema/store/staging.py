@@ -1,0 +1,199 @@
+"""Writing a batch of units under an open revision, and tidying up after the revision."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graph_schema.digests import digest
+from graph_schema.facts import Claim, Edge, Unit
+from graph_schema.store import fact_writes, units
+from graph_schema.store.database import Row, Transaction
+from graph_schema.store.layout import CLAIM, CLASS_OF_TYPE, FactRow, to_row
+
+_TIDY_BATCH = 500
+
+
+def unit_id(source_id: str, key: str) -> str:
+    return digest(source_id, key)
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Units laid out for writing. This is done once, however often the transaction is tried."""
+
+    source_id: str
+    written: Sequence[Unit]
+    #: By unit id and then by fact id. A unit that is retired has no facts.
+    facts: dict[str, dict[str, FactRow]]
+
+    @classmethod
+    def of(cls, source_id: str, written: Sequence[Unit], retired: Sequence[str]) -> "Batch":
+        facts: dict[str, dict[str, FactRow]] = {unit_id(source_id, key): {} for key in retired}
+        for unit in written:
+            rows = facts[unit_id(source_id, unit.key)] = {}
+            for fact in unit.facts:
+                row = to_row(source_id, fact)
+                # Of two ways between the same ends, the one that hides nothing is the one to show.
+                if row.properties["id"] not in rows or (
+                    isinstance(fact, Edge) and fact.concealment is None and _conceals(rows, row)
+                ):
+                    rows[row.properties["id"]] = row
+        return cls(source_id, written, facts)
+
+
+def stage(tx: Transaction, batch: Batch, number: int) -> None:
+    """Make the store hold exactly these units' facts as of revision `number`. Idempotent."""
+    earlier = tx.run(
+        """
+        UNWIND $ids AS id MATCH (u:Unit {id: id})
+        WITH u, id, u.anchors AS anchors, u.declares AS declares, u.lastRead AS lastRead
+        CALL (u) { WITH u WHERE u.since < $number SET u.until = $number, u.pending = u.source }
+        CALL (u) { WITH u WHERE u.since = $number DETACH DELETE u }
+        RETURN id, anchors, declares, lastRead
+        """,
+        ids=list(batch.facts),
+        number=number,
+    )
+    anchors: dict[str, set[str]] = defaultdict(set)
+    for version in earlier:
+        anchors[version["id"]].update(version["anchors"])
+    _write_difference(tx, batch, number, fact_writes.open_facts(tx, anchors, number))
+    statements = {
+        fact.statement.key: fact.statement
+        for unit in batch.written
+        for fact in unit.facts
+        if not isinstance(fact, Claim) and fact.statement
+    }
+    fact_writes.store_statements(tx, batch.source_id, statements.values())
+    last_read = {version["id"]: version["lastRead"] for version in earlier}
+    versions = [_version(batch, unit, number, last_read) for unit in batch.written]
+    declared = [name for version in (*earlier, *versions) for name in version["declares"]]
+    units.mark_dependents(tx, declared, batch.source_id, own=True)
+    _create_versions(tx, versions, batch.written)
+
+
+def tidy_some(tx: Transaction, source_id: str, committed: int) -> set[str] | None:
+    """Keep some of what a committed revision staged, or undo some of what an abandoned one did.
+
+    Returns the other sources whose scripts must be checked again, or None when nothing is left.
+    """
+    pending = tx.run(
+        """
+        MATCH (u:Unit {pending: $source})
+        RETURN elementId(u) AS element, u.declares AS declares,
+               coalesce(u.until, u.since) > $committed AS abandoned
+        LIMIT $limit
+        """,
+        source=source_id,
+        committed=committed,
+        limit=_TIDY_BATCH,
+    )
+    if not pending:
+        return None
+    kept = [version for version in pending if not version["abandoned"]]
+    undone = [version for version in pending if version["abandoned"]]
+    each = "UNWIND $elements AS element MATCH (unit) WHERE elementId(unit) = element"
+    if undone:
+        elements = [version["element"] for version in undone]
+        tx.run(
+            f"""
+            {each} {fact_writes.FACTS_OF_UNIT}
+            WITH DISTINCT r WHERE coalesce(r.until, r.since) > $committed
+            CALL (r) {{ WITH r WHERE r.since <= $committed REMOVE r.until }}
+            CALL (r) {{ WITH r WHERE r.since > $committed DELETE r }}
+            """,
+            elements=elements,
+            committed=committed,
+        )
+        tx.run(
+            f"""
+            {each} REMOVE unit.until, unit.pending
+            WITH unit WHERE unit.since > $committed DETACH DELETE unit
+            """,
+            elements=elements,
+            committed=committed,
+        )
+        # The source's scripts may have been found up to date against claims that are now gone.
+        units.mark_dependents(tx, _declared(undone), source_id, own=True)
+    tx.run(
+        f"{each} REMOVE unit.pending WITH unit WHERE unit.until IS NOT NULL DETACH DELETE unit",
+        elements=[version["element"] for version in kept],
+    )
+    return units.mark_dependents(tx, _declared(kept), source_id, own=False)
+
+
+def _conceals(rows: dict[str, FactRow], row: FactRow) -> bool:
+    return "concealment" in rows[row.properties["id"]].properties
+
+
+def _declared(versions: Sequence[Row]) -> list[str]:
+    return [name for version in versions for name in version["declares"]]
+
+
+def _write_difference(tx: Transaction, batch: Batch, number: int, stored: Sequence[Row]) -> None:
+    missing = {unit: dict(rows) for unit, rows in batch.facts.items()}
+    retire, revive, delete = [], [], []
+    for fact in stored:
+        wanted = missing[fact["unit"]].get(fact["id"])
+        if wanted and wanted.properties["digest"] == fact["digest"]:
+            del missing[fact["unit"]][fact["id"]]
+            if fact["until"] is not None:
+                revive.append(fact["element"])
+        elif fact["since"] == number:
+            delete.append(fact["element"])
+        elif fact["until"] is None:
+            retire.append(fact["element"])
+    fact_writes.set_until(tx, retire, number)
+    fact_writes.set_until(tx, revive, None)
+    fact_writes.delete_facts(tx, delete)
+    new = [(unit, row) for unit, rows in missing.items() for row in rows.values()]
+    fact_writes.create_facts(tx, batch.source_id, number, new)
+
+
+def _version(batch: Batch, unit: Unit, number: int, last_read: dict[str, int | None]) -> Row:
+    identity = unit_id(batch.source_id, unit.key)
+    rows = batch.facts[identity].values()
+    types = Counter(row.type for row in rows)
+    version: Row = {
+        "id": identity,
+        "source": batch.source_id,
+        "key": unit.key,
+        "subject": unit.subject,
+        "digest": unit.digest,
+        "record": unit.record,
+        "systems": sorted(unit.systems),
+        "anchors": [str(urn) for urn in {row.anchor for row in rows}],
+        "declares": [str(r.end) for r in rows if r.type == CLAIM and r.end.column is None],
+        "warnings": list(unit.warnings) or None,
+        "unplacedGaps": unit.unplaced_gaps,
+        "assets": types[CLAIM],
+        "relationships": sum(types[name] for name in CLASS_OF_TYPE),
+        "lastRead": last_read.get(identity),
+        "since": number,
+        "pending": batch.source_id,
+    }
+    if unit.lookups:
+        # Born stale: another source may have changed a name before these lookups were stored.
+        version |= {
+            "lookups": json.dumps(unit.lookups),
+            "staleIn": batch.source_id,
+            "staleMark": "",
+        }
+    return version
+
+
+def _create_versions(tx: Transaction, versions: Sequence[Row], written: Sequence[Unit]) -> None:
+    names = sorted({name for unit in written for name in unit.lookups})
+    if names:
+        tx.run("UNWIND $names AS name MERGE (:Name {urn: name})", names=names)
+    tx.run(
+        """
+        UNWIND $rows AS row
+        CREATE (u:Unit) SET u = row[0]
+        WITH u, row UNWIND row[1] AS name
+        MATCH (n:Name {urn: name})
+        CREATE (u)-[:LOOKED_UP]->(n)
+        """,
+        rows=[[each, list(unit.lookups)] for each, unit in zip(versions, written, strict=True)],
+    )

@@ -1,0 +1,118 @@
+"""Bearer tokens. Only their hashes are stored."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+
+from graph_schema.errors import InvalidInput
+from graph_schema.store.database import Database, Row, Transaction, to_optional_time, to_time
+from graph_schema.store.ids import new_id
+from graph_schema.store.singleton import lock_store
+from graph_schema.vocabulary import Role
+
+BOOTSTRAP = "bootstrap"
+_LONGEST_NAME = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    id: str
+    name: str
+    role: Role
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+def create(database: Database, name: str | None, role: Role) -> tuple[Token, str]:
+    """The token, and its secret, which cannot be had again."""
+    token_id, secret = new_id(), f"hw_{secrets.token_urlsafe(32)}"
+    if len(name or "") > _LONGEST_NAME:
+        raise InvalidInput(f"A token's name may be at most {_LONGEST_NAME} characters long.")
+    chosen = (name or "").strip() or f"{role.lower()}-{token_id[-6:]}"
+
+    def work(tx: Transaction) -> Token:
+        lock_store(tx)
+        taken = tx.run(
+            "MATCH (t:Token {name: $name}) WHERE t.revokedAt IS NULL AND t.id <> $id RETURN t.id",
+            name=chosen,
+            id=token_id,
+        )
+        if taken or chosen == BOOTSTRAP:
+            raise InvalidInput(f"The token name {chosen!r} is taken.")
+        return _merge(tx, token_id, chosen, role, secret)
+
+    return database.transact(work), secret
+
+
+def ensure_bootstrap(database: Database, secret: str) -> None:
+    """Make this the first admin's token, in place of any earlier one. Revoked, it stays revoked."""
+
+    def work(tx: Transaction) -> None:
+        lock_store(tx)
+        token = _merge(tx, new_id(), BOOTSTRAP, Role.ADMIN, secret)
+        tx.run(
+            """
+            MATCH (t:Token {name: $name}) WHERE t.id <> $id AND t.revokedAt IS NULL
+            SET t.revokedAt = timestamp()
+            """,
+            name=BOOTSTRAP,
+            id=token.id,
+        )
+
+    database.transact(work)
+
+
+def authenticate(database: Database, secret: str) -> Token | None:
+    rows = database.read(
+        "MATCH (t:Token {hash: $hash}) WHERE t.revokedAt IS NULL RETURN properties(t) AS token",
+        hash=_hash(secret),
+    )
+    return _to_token(rows[0]["token"]) if rows else None
+
+
+def revoke(database: Database, id_or_name: str) -> Token | None:
+    rows = database.write(
+        """
+        MATCH (t:Token) WHERE t.id = $key OR (t.name = $key AND t.revokedAt IS NULL)
+        SET t.revokedAt = coalesce(t.revokedAt, timestamp())
+        RETURN properties(t) AS token
+        """,
+        key=id_or_name,
+    )
+    return _to_token(rows[0]["token"]) if rows else None
+
+
+def listed(database: Database) -> list[Token]:
+    rows = database.read("MATCH (t:Token) RETURN properties(t) AS token ORDER BY t.id")
+    return [_to_token(row["token"]) for row in rows]
+
+
+def _merge(tx: Transaction, token_id: str, name: str, role: Role, secret: str) -> Token:
+    [row] = tx.run(
+        """
+        MERGE (t:Token {hash: $hash})
+        ON CREATE SET t.id = $id, t.name = $name, t.role = $role, t.createdAt = timestamp()
+        RETURN properties(t) AS token
+        """,
+        hash=_hash(secret),
+        id=token_id,
+        name=name,
+        role=role.value,
+    )
+    return _to_token(row["token"])
+
+
+def _hash(secret: str) -> str:
+    # A secret is long and random, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _to_token(stored: Row) -> Token:
+    return Token(
+        stored["id"],
+        stored["name"],
+        Role(stored["role"]),
+        to_time(stored["createdAt"]),
+        to_optional_time(stored.get("revokedAt")),
+    )

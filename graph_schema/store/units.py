@@ -1,0 +1,156 @@
+"""Units: what a source reported, record by record, and which names each looked up.
+
+A unit node is one version of a unit. While a revision is open, the version that it writes and the
+one that it replaces are both `pending`; tidying then keeps one. `staleIn` marks a version whose
+lookups must be checked again, and `staleMark` changes with every such marking.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from graph_schema.store.database import Database, Runner, Transaction, to_optional_time
+
+_CURRENT = "u.until IS NULL"
+
+
+@dataclass(frozen=True, slots=True)
+class UnitSummary:
+    key: str
+    subject: str
+    digest: str
+    #: Set while scans keep the unit without being able to read it.
+    last_read: datetime | None
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class StaleUnit:
+    id: str
+    key: str
+    mark: str
+    lookups: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class StoredRecord:
+    key: str
+    subject: str
+    digest: str
+    record: str
+
+
+def summaries(runner: Runner, source_id: str) -> list[UnitSummary]:
+    rows = runner.read(
+        f"""
+        MATCH (u:Unit {{source: $source}}) WHERE {_CURRENT}
+        RETURN [u.key, u.subject, u.digest, u.lastRead, u.warnings] AS unit
+        """,
+        source=source_id,
+    )
+    return [_to_summary(*row["unit"]) for row in rows]
+
+
+def summaries_by_id(runner: Runner, unit_ids: Sequence[str]) -> dict[str, UnitSummary]:
+    rows = runner.read(
+        """
+        UNWIND $ids AS id MATCH (u:Unit {id: id})
+        RETURN id, [u.key, u.subject, u.digest, u.lastRead, u.warnings] AS unit
+        ORDER BY u.since DESC
+        """,
+        ids=list(unit_ids),
+    )
+    return {row["id"]: _to_summary(*row["unit"]) for row in rows}
+
+
+def records(runner: Runner, unit_ids: Sequence[str]) -> list[StoredRecord]:
+    rows = runner.read(
+        f"""
+        UNWIND $ids AS id MATCH (u:Unit {{id: id}}) WHERE {_CURRENT}
+        RETURN u.key AS key, u.subject AS subject, u.digest AS digest, u.record AS record
+        """,
+        ids=list(unit_ids),
+    )
+    return [StoredRecord(**row) for row in rows]
+
+
+def touching(runner: Runner, source_id: str, systems: Iterable[str]) -> list[str]:
+    """The ids of the source's units that name anything in these systems. Scripts come last."""
+    rows = runner.read(
+        f"""
+        MATCH (u:Unit {{source: $source}})
+        WHERE {_CURRENT} AND any(system IN u.systems WHERE system IN $systems)
+        RETURN u.id AS id ORDER BY u.lookups IS NOT NULL, u.key
+        """,
+        source=source_id,
+        systems=list(systems),
+    )
+    return [row["id"] for row in rows]
+
+
+def stale(runner: Runner, source_id: str, limit: int) -> list[StaleUnit]:
+    rows = runner.read(
+        f"""
+        MATCH (u:Unit {{staleIn: $source}}) WHERE {_CURRENT}
+        RETURN u.id AS id, u.key AS key, u.staleMark AS mark, u.lookups AS lookups LIMIT $limit
+        """,
+        source=source_id,
+        limit=limit,
+    )
+    return [StaleUnit(r["id"], r["key"], r["mark"], json.loads(r["lookups"])) for r in rows]
+
+
+def clear_stale(database: Database, checked: Sequence[StaleUnit]) -> None:
+    """A unit that was marked again since it was read stays stale."""
+    if checked:
+        database.write(
+            f"""
+            UNWIND $units AS unit
+            MATCH (u:Unit {{id: unit.id}}) WHERE {_CURRENT}
+            SET u._lock = true REMOVE u._lock
+            WITH u, unit WHERE u.staleMark = unit.mark
+            REMOVE u.staleIn, u.staleMark
+            """,
+            units=[{"id": unit.id, "mark": unit.mark} for unit in checked],
+        )
+
+
+def mark_dependents(
+    tx: Transaction, names: Iterable[str], source_id: str, *, own: bool
+) -> set[str]:
+    """Mark the units that looked these names up: the source's own, or the other sources'.
+
+    Returns the sources of the marked units.
+    """
+    rows = tx.run(
+        """
+        UNWIND $names AS name
+        MATCH (:Name {urn: name})<-[:LOOKED_UP]-(u:Unit) WHERE (u.source = $source) = $own
+        WITH DISTINCT u ORDER BY u.id
+        SET u.staleIn = u.source, u.staleMark = randomUUID()
+        RETURN DISTINCT u.source AS source
+        """,
+        names=sorted(set(names)),
+        source=source_id,
+        own=own,
+    )
+    return {row["source"] for row in rows}
+
+
+def unsettled_sources(runner: Runner) -> set[str]:
+    """Sources with a unit to check again, or with a revision that nobody has tidied."""
+    rows = runner.read(
+        """
+        MATCH (u:Unit) WHERE u.staleIn IS NOT NULL RETURN DISTINCT u.staleIn AS source
+        UNION
+        MATCH (u:Unit) WHERE u.pending IS NOT NULL RETURN DISTINCT u.pending AS source
+        """
+    )
+    return {row["source"] for row in rows}
+
+
+def _to_summary(
+    key: str, subject: str, digest: str, last_read: int | None, warnings: list[str] | None
+) -> UnitSummary:
+    return UnitSummary(key, subject, digest, to_optional_time(last_read), tuple(warnings or ()))

@@ -1,0 +1,77 @@
+"""From what a user types to the one asset that it names."""
+
+from rapidfuzz import fuzz
+
+from graph_schema.errors import AmbiguousName, InvalidInput, UnknownName
+from graph_schema.store import aliases, asset_reads
+from graph_schema.store.snapshot import Snapshot
+from graph_schema.urn import MAX_URN_BYTES, Urn, is_urn
+
+MOST_CANDIDATES = 50
+_MOST_NEAREST = 5
+_LEAST_LIKENESS = 55
+
+
+def find(snapshot: Snapshot, name: str) -> Urn | None:
+    """`name` is a URN or a dotted suffix. None where it names nothing; several are an error."""
+    _check_length(name)
+    matches = _by_urn(snapshot, Urn.parse(name)) if is_urn(name) else _by_suffix(snapshot, name)
+    if len(matches) > 1:
+        raise AmbiguousName(name, [str(urn) for urn in matches[:MOST_CANDIDATES]], len(matches))
+    return matches[0] if matches else None
+
+
+def require(snapshot: Snapshot, name: str) -> Urn:
+    urn = find(snapshot, name)
+    if urn is None:
+        # A connection URL pasted by mistake must not come back with its password.
+        shown = str(Urn.parse(name)) if is_urn(name) else name
+        raise UnknownName(shown, [str(each) for each in nearest(snapshot, name)])
+    return urn
+
+
+def known_or_new(snapshot: Snapshot, name: str) -> Urn:
+    """A URN is taken as it is written, whether or not anything has that name yet."""
+    if not is_urn(name):
+        return require(snapshot, name)
+    urn = Urn.parse(name)
+    _check_length(str(urn))
+    return urn
+
+
+def nearest(snapshot: Snapshot, name: str) -> list[Urn]:
+    dotted = (Urn.parse(name).qualified_name if is_urn(name) else name).lower()
+    parts = [part for part in dotted.split(".") if part]
+    # A slip of the fingers leaves the start or the end of a word as it was.
+    fragments = {piece for part in parts[-2:] for piece in (part, f".{part[:3]}", part[-4:])}
+
+    def likeness(urn: Urn) -> float:
+        ending = urn.qualified_name.lower().split(".")[-len(parts) :]
+        return fuzz.ratio(dotted, ".".join(ending))
+
+    candidates = asset_reads.containing_any(snapshot, sorted(fragments), each=1000)
+    ranked = sorted((-likeness(urn), str(urn), urn) for urn in candidates)
+    return [urn for score, _, urn in ranked[:_MOST_NEAREST] if -score >= _LEAST_LIKENESS]
+
+
+def _by_urn(snapshot: Snapshot, urn: Urn) -> list[Urn]:
+    # Under an earlier snapshot, the asset may still go by a name that an alias has since replaced.
+    chain = aliases.current_rules(snapshot.database).chain(urn)
+    present = asset_reads.existing(snapshot, chain)
+    return [name for name in chain if name in present][-1:]
+
+
+def _by_suffix(snapshot: Snapshot, dotted: str) -> list[Urn]:
+    matches = asset_reads.with_suffix(snapshot, dotted) if dotted else []
+
+    def same_case(urn: Urn) -> bool:
+        # A platform that ignores case matches any spelling.
+        return urn.rules.folds_columns or f".{urn.qualified_name}".endswith(f".{dotted}")
+
+    exact = [urn for urn in matches if same_case(urn)]
+    return exact or matches
+
+
+def _check_length(name: str) -> None:
+    if len(name.encode(errors="replace")) > MAX_URN_BYTES:
+        raise InvalidInput(f"A name may be at most {MAX_URN_BYTES} bytes long.")

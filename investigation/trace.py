@@ -1,0 +1,118 @@
+"""Where did this come from, and where does it go?"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from graph_schema.assets import Asset
+from graph_schema.errors import InvalidInput, LimitExceeded
+from graph_schema.store import asset_reads, lineage_reads
+from graph_schema.store.edge_reads import StoredEdge
+from graph_schema.store.snapshot import MANUAL_SOURCE, Revision, Snapshot
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import AssetKind, Direction
+from investigation.gaps import Gap, gaps_between, placeholders
+from investigation.walk import Walk, walk
+
+DEFAULT_LIMIT = 5000
+HIGHEST_LIMIT = 100_000
+_CONTAINERS = (AssetKind.SYSTEM, AssetKind.DATABASE, AssetKind.SCHEMA)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    urn: Urn
+    #: The fewest hops from the root.
+    distance: int
+    direction: Direction
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    root: Urn
+    walks: Sequence[Walk]
+    #: Each asset once, nearest first, without the root.
+    steps: Sequence[Step]
+    hops: Sequence[StoredEdge]
+    origins: Sequence[Urn]
+    #: The root is not among `origins`, even then.
+    root_is_origin: bool
+    gaps: Sequence[Gap]
+    #: The root, the steps, and whatever a gap names.
+    assets: Mapping[Urn, Asset]
+
+    @property
+    def truncated(self) -> bool:
+        return any(side.truncated for side in self.walks)
+
+
+def trace(
+    snapshot: Snapshot,
+    root: Urn,
+    direction: Direction = Direction.UPSTREAM,
+    depth: int | None = None,
+    limit: int = DEFAULT_LIMIT,
+) -> Trace:
+    if limit > HIGHEST_LIMIT:
+        raise LimitExceeded(f"A trace's limit may be at most {HIGHEST_LIMIT}.")
+    if limit < 0 or (depth is not None and depth < 0):
+        raise InvalidInput("A trace's depth and limit cannot be negative.")
+    walks = walk(snapshot, root, direction, depth, limit)
+    between = [gaps_between(snapshot, side) for side in walks]
+    named = {gap.beyond for gaps in between for gap in gaps if gap.beyond}
+    assets = asset_reads.load(snapshot, named.union(*(side.distances for side in walks)))
+    hops = list({edge.id: edge for side in walks for edge in side.hops}.values())
+    if assets[root].kind in _CONTAINERS and not hops:
+        kind = assets[root].kind.lower()
+        raise InvalidInput(f"{root} is a {kind}: trace a table, a file or a column in it.")
+    unscanned = {
+        gap.urn: gap
+        for side, gaps in reversed(list(zip(walks, between, strict=True)))
+        for gap in placeholders(side, gaps, assets)
+    }
+    gaps = [*(gap for gaps in between for gap in gaps), *unscanned.values()]
+    unfed = _unfed(walks, gaps, assets)
+    origins = [urn for urn in unfed if urn != root]
+    return Trace(root, walks, _steps(walks), hops, origins, root in unfed, gaps, assets)
+
+
+def indirect_edges(snapshot: Snapshot, result: Trace) -> list[StoredEdge]:
+    """What shapes the rows on the way. Downstream of a column, also what its values shape."""
+    edges: list[StoredEdge] = []
+    for side in result.walks:
+        downstream = side.direction is Direction.DOWNSTREAM
+        tables = dict.fromkeys(
+            u.table for u, hops in side.distances.items() if hops or not downstream
+        )
+        edges += lineage_reads.indirect_edges(snapshot, tables, Direction.UPSTREAM)
+        if downstream and side.root.column is not None:
+            edges += lineage_reads.indirect_edges(snapshot, side.distances, Direction.DOWNSTREAM)
+    unique = {edge.id: edge for edge in edges}.values()
+    return sorted(unique, key=lambda e: (str(e.to_urn), str(e.from_urn), e.derivation, e.id))
+
+
+def checked_sources(snapshot: Snapshot, origins: Sequence[Urn]) -> dict[Urn, list[Revision]]:
+    """For each origin, the sources that say anything about its system, as they then stood."""
+    keys = [key for key in snapshot.seen.items() if key[0] != MANUAL_SOURCE]
+    revisions = snapshot.revisions(keys).values() if origins else ()
+    return {urn: [r for r in revisions if str(urn.system) in r.systems] for urn in origins}
+
+
+def _steps(walks: Sequence[Walk]) -> list[Step]:
+    steps = [
+        Step(urn, hops, side.direction) for side in walks for urn, hops in side.distances.items()
+    ]
+    nearest: dict[Urn, Step] = {}
+    for step in sorted(steps, key=lambda step: step.distance):
+        nearest.setdefault(step.urn, step)
+    return [step for step in nearest.values() if step.distance]
+
+
+def _unfed(walks: Sequence[Walk], gaps: Sequence[Gap], assets: Mapping[Urn, Asset]) -> list[Urn]:
+    doubtful = {gap.urn for gap in gaps if gap.direction is Direction.UPSTREAM}
+    return [
+        urn
+        for side in walks
+        if side.direction is Direction.UPSTREAM
+        for urn in side.distances
+        if assets[urn].scanned and urn not in side.continuing and urn not in doubtful
+    ]

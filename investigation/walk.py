@@ -1,0 +1,89 @@
+"""Walking direct lineage outwards from an asset, reaching each asset once."""
+
+from dataclasses import dataclass, field
+
+from graph_schema.store import lineage_reads
+from graph_schema.store.edge_reads import StoredEdge
+from graph_schema.store.snapshot import Snapshot
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import Direction
+
+#: Assets whose edges are read in one query.
+_CHUNK = 2000
+
+
+@dataclass(slots=True)
+class Walk:
+    """One side of a trace."""
+
+    root: Urn
+    direction: Direction
+    #: In the order in which they were reached, the root first.
+    distances: dict[Urn, int] = field(default_factory=dict)
+    hops: list[StoredEdge] = field(default_factory=list)
+    #: The assets that have lineage further out, whether or not it was followed.
+    continuing: set[Urn] = field(default_factory=set)
+    truncated: bool = False
+
+
+def walk(
+    snapshot: Snapshot, root: Urn, direction: Direction, depth: int | None, limit: int
+) -> list[Walk]:
+    """Breadth first, and both sides in step, so that a limit cuts off what is furthest."""
+    sides = (
+        [Direction.UPSTREAM, Direction.DOWNSTREAM] if direction is Direction.BOTH else [direction]
+    )
+    reached = {root}
+    walkers = [
+        _Walker(snapshot, Walk(root, side, {root: 0}), reached, depth, limit) for side in sides
+    ]
+    while any([walker.step() for walker in walkers]):  # noqa: C419 (each must take its step)
+        pass
+    return [walker.walk for walker in walkers]
+
+
+class _Walker:
+    def __init__(
+        self, snapshot: Snapshot, walk: Walk, reached: set[Urn], depth: int | None, limit: int
+    ) -> None:
+        self.walk = walk
+        self._snapshot = snapshot
+        self._reached = reached
+        self._depth = depth
+        self._limit = limit
+        self._columns = walk.root.column is not None
+        self._frontier = [walk.root]
+        self._read_ahead: dict[Urn, list[StoredEdge]] = {}
+
+    def step(self) -> bool:
+        """Go one hop further. False once there is nowhere left to go."""
+        # A drawn edge can lead from a column to a whole file, where a column's walk must stop.
+        level = [urn for urn in self._frontier if (urn.column is not None) == self._columns]
+        self._frontier = []
+        for start in range(0, len(level), _CHUNK):
+            chunk = level[start : start + _CHUNK]
+            if unread := [urn for urn in chunk if urn not in self._read_ahead]:
+                self._read_ahead |= lineage_reads.hops(
+                    self._snapshot, unread, self.walk.direction, columns=self._columns
+                )
+            for urn in chunk:
+                self._follow(urn, self._read_ahead.pop(urn))
+        return bool(self._frontier)
+
+    def _follow(self, urn: Urn, edges: list[StoredEdge]) -> None:
+        walk = self.walk
+        distance = walk.distances[urn] + 1
+        for edge in sorted(edges, key=lambda e: (str(e.far_end(walk.direction)), e.method.rank)):
+            other = edge.far_end(walk.direction)
+            if other != urn:
+                walk.continuing.add(urn)
+            if other not in walk.distances:
+                too_far = self._depth is not None and distance > self._depth
+                too_many = other not in self._reached and len(self._reached) > self._limit
+                if too_far or too_many:
+                    walk.truncated = True
+                    continue
+                walk.distances[other] = distance
+                self._reached.add(other)
+                self._frontier.append(other)
+            walk.hops.append(edge)

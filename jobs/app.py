@@ -1,0 +1,53 @@
+"""The Celery app. A message holds a job's id and nothing else: the rest is in the store."""
+
+from celery import Celery
+
+from graph_schema.errors import HeadwaterError
+from jobs.settings import JobSettings
+
+RUN_JOB = "headwater.run_job"
+UPKEEP = "headwater.upkeep"
+
+
+class NoBroker(HeadwaterError):
+    code = "NO_BROKER"
+
+
+def make_app(settings: JobSettings) -> Celery:
+    app = Celery("headwater", set_as_current=False)
+    app.conf.update(
+        task_ignore_result=True,
+        task_default_queue="headwater",
+        # A lost task is sent again from the store, so the broker need not redeliver, and a long
+        # scan cannot outlast Redis's visibility timeout.
+        task_acks_late=False,
+        task_publish_retry=False,
+        worker_prefetch_multiplier=1,
+        worker_enable_remote_control=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        **_broker(settings),
+    )
+    return app
+
+
+def _broker(settings: JobSettings) -> dict[str, object]:
+    if settings.redis_url:
+        return {
+            "broker_url": settings.redis_url.get_secret_value(),
+            "broker_transport_options": {"socket_connect_timeout": 2, "max_retries": 0},
+        }
+    if settings.broker_dir is None:
+        raise NoBroker("Set HEADWATER_REDIS_URL, or HEADWATER_BROKER_DIR on a single machine.")
+    queue, control = settings.broker_dir / "queue", settings.broker_dir / "control"
+    for folder in (queue, control):
+        folder.mkdir(parents=True, exist_ok=True)
+    return {
+        "broker_url": "filesystem://",
+        "broker_transport_options": {
+            "data_folder_in": str(queue),
+            "data_folder_out": str(queue),
+            "control_folder": str(control),
+            "polling_interval": 0.05,
+        },
+    }

@@ -1,0 +1,109 @@
+"""Turning a request to scan something into a source and its configuration."""
+
+import posixpath
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+from graph_schema.credentials import Keyring, scrub, split_credentials
+from graph_schema.errors import InvalidInput
+from graph_schema.platforms import platform_of
+from graph_schema.store import sources
+from graph_schema.store.database import Database
+from graph_schema.store.sources import Source, SourceConfig
+from graph_schema.urn import MAX_URN_BYTES, Urn, is_urn
+
+_DATABASE_FILES = {".duckdb": "duckdb", ".ddb": "duckdb", ".sqlite": "sqlite", ".sqlite3": "sqlite"}
+
+
+@dataclass(frozen=True, slots=True)
+class ScanRequest:
+    #: A connection URL, or an absolute path on the worker's machine.
+    target: str = field(repr=False)
+    name: str | None = None
+    connector: str | None = None
+    dialect: str | None = None
+    #: A URN or a connection URL.
+    runs_in: str | None = field(default=None, repr=False)
+
+
+def prepare(
+    database: Database, keyring: Keyring, request: ScanRequest
+) -> tuple[Source, SourceConfig]:
+    """What the request leaves out is kept from the last successful scan of the same target."""
+    address, credentials = split_credentials(request.target.strip())
+    if not is_urn(address):
+        address = _absolute(address)
+    name = (request.name or "").strip() or _identity(address)
+    if is_urn(name):
+        name = split_credentials(name)[0]
+    if len(name.encode(errors="replace")) > MAX_URN_BYTES:
+        raise InvalidInput(f"A source's name may be at most {MAX_URN_BYTES} bytes long.")
+    runs_in = str(database_urn(request.runs_in)) if request.runs_in else None
+    platform = platform_of(address.partition("://")[0]).scheme if is_urn(address) else "unknown"
+    source = sources.ensure(database, name, platform)
+    earlier = source.config
+    if earlier is None or _identity(earlier.address) != _identity(address):
+        earlier = SourceConfig(address)
+    return source, SourceConfig(
+        address,
+        keyring.seal(credentials) if credentials else earlier.sealed_credentials,
+        request.connector or earlier.connector,
+        earlier.dialect if request.dialect is None else request.dialect,
+        runs_in or earlier.runs_in,
+    )
+
+
+def database_urn(text: str) -> Urn:
+    """The database or schema that a URN, a connection URL or a database file's path names."""
+    address = split_credentials(text.strip())[0]
+    if not is_urn(address):
+        scheme = _DATABASE_FILES.get(Path(address).suffix.lower())
+        if scheme is None or not address.startswith("/"):
+            raise InvalidInput(
+                "The database that SQL runs in is named by a URN or a connection URL, such as "
+                "postgres://db.example.com/shop or duckdb:///data/shop.duckdb."
+            )
+        return Urn.of_database_file(scheme, Path(address))
+    scheme, _, rest = address.partition("://")
+    place, _, query = rest.partition("?")
+    if platform_of(scheme).on_disk and place.startswith("/"):
+        return Urn.of_database_file(scheme, Path("/" + place.lstrip("/")))
+    urn = _with_parameters(Urn.parse(f"{scheme}://{place}"), query)
+    depth = urn.rules.table_depth
+    if urn.rules.dialect is None or urn.column or (depth and len(urn.segments) >= depth):
+        raise InvalidInput(f"{urn} is not a database or a schema.")
+    return urn
+
+
+def _with_parameters(urn: Urn, query: str) -> Urn:
+    """libpq lets a URL's parameters name the host, the port and the database."""
+    given = dict(parse_qsl(query))
+    host = given.get("host", urn.host)
+    port = given.get("port", urn.authority.removeprefix(urn.host).lstrip(":"))
+    segments = (given["dbname"],) if "dbname" in given else urn.segments
+    if urn.rules.on_disk:
+        return urn
+    return Urn.of(urn.platform, f"{'' if host.startswith('/') else host}:{port}", *segments)
+
+
+def _absolute(path: str) -> str:
+    if scrub(path) != path or not path.startswith("/"):
+        raise InvalidInput(
+            "A target is a connection URL, such as postgresql://user@host/database, or the "
+            "absolute path of a file or a folder."
+        )
+    return "/" + posixpath.normpath(path).lstrip("/")
+
+
+def _identity(address: str) -> str:
+    """The same for every spelling of one target."""
+    if not is_urn(address):
+        return address
+    scheme, _, rest = address.partition("://")
+    place, _, query = rest.partition("?")
+    if platform_of(scheme).on_disk:
+        return _absolute(place) if place.startswith("/") else address
+    user, at, _ = place.partition("/")[0].rpartition("@")
+    urn = _with_parameters(Urn.parse(f"{scheme}://{place}"), query)
+    return str(urn).replace("://", f"://{user}{at}", 1)

@@ -1,0 +1,90 @@
+"""One attempt at a job: its heartbeat, progress and findings, and noticing a cancellation."""
+
+import logging
+import threading
+from collections.abc import Iterable
+from dataclasses import replace
+from types import TracebackType
+
+from graph_schema.credentials import scrub
+from graph_schema.errors import HeadwaterError
+from graph_schema.store import jobs
+from graph_schema.store.database import Database
+from graph_schema.store.jobs import Attempt, Cancelled, Job, Progress, Superseded
+
+log = logging.getLogger(__name__)
+
+_HEARTBEAT_SECONDS = 0.5
+#: A job counts all of its warnings, and keeps the text of so many.
+MOST_WARNINGS = 1000
+
+
+class JobRun:
+    def __init__(self, database: Database, job: Job) -> None:
+        self.database = database
+        self.job = job
+        self.attempt = Attempt(job.id, job.attempt)
+        self.progress = Progress("Starting")
+        self.counts = dict(job.counts)
+        self._warnings = list(job.warnings) if job.committed else []
+        self._warning_count = job.warning_count if job.committed else 0
+        self._secrets: list[str] = []
+        self._stop: type[Exception] | None = None
+        self._ended = threading.Event()
+        self._heart = threading.Thread(target=self._beat, name=f"heartbeat-{job.id}", daemon=True)
+
+    def __enter__(self) -> "JobRun":
+        self._heart.start()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        self._ended.set()
+        self._heart.join()
+
+    def begin(self, phase: str, total: int | None = None) -> None:
+        self.progress = Progress(phase, 0, total)
+        self.advance(0)
+
+    def expect(self, total: int) -> None:
+        self.progress = replace(self.progress, total=total)
+
+    def advance(self, steps: int = 1) -> None:
+        """Raises where the job must stop, so call it between steps."""
+        if self._stop:
+            raise self._stop
+        phase, done, total = self.progress.phase, self.progress.done + steps, self.progress.total
+        self.progress = Progress(phase, done, total and max(total, done))
+
+    def hide(self, secret: str) -> None:
+        self._secrets.append(secret)
+
+    def printable(self, text: str) -> str:
+        """For text that no one of ours worded, such as a driver's error."""
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return scrub(text).encode(errors="replace").decode()
+
+    def warn(self, messages: Iterable[str]) -> None:
+        for message in messages:
+            self._warning_count += 1
+            if len(self._warnings) < MOST_WARNINGS:
+                self._warnings.append(scrub(message).encode(errors="replace").decode())
+
+    def record_findings(self) -> None:
+        jobs.record_findings(
+            self.database, self.attempt, self.counts, self._warnings, self._warning_count
+        )
+
+    def _beat(self) -> None:
+        while not self._ended.wait(_HEARTBEAT_SECONDS):
+            try:
+                job = jobs.heartbeat(self.database, self.attempt, self.progress)
+            except HeadwaterError as error:
+                log.warning("Job %s missed a heartbeat: %s", self.job.id, error)
+                continue
+            if job is None:
+                self._stop = Superseded
+            elif job.cancel_requested and not job.committed:
+                self._stop = Cancelled

@@ -1,0 +1,1 @@
+"""The resolve stage: records in, facts out, against the catalog of all sources."""

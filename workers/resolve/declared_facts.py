@@ -1,0 +1,77 @@
+"""The facts in records that need no SQL analysis: assets and stated relationships."""
+
+from collections.abc import Iterator
+
+from graph_schema.errors import InvalidInput
+from graph_schema.facts import Claim, ColumnDetail, Edge, Fact, Statement
+from graph_schema.records import AssetRecord, RelationshipRecord
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import AssetKind, LineageKind, Method, RelationshipClass
+from sql_lineage.text.keys import statement_key
+from workers.resolve.names import Names
+
+
+def asset_facts(record: AssetRecord, urn: Urn, method: Method, names: Names) -> Iterator[Fact]:
+    """`urn` is the record's canonical name, and `method` that of its containment edges."""
+    # SQL Server and SQLite allow a column with no name, which nothing can refer to.
+    columns = [column for column in record.columns or () if column.name]
+    yield Claim(
+        urn,
+        record.strength,
+        record.kind,
+        name=record.name if urn == record.urn else None,
+        columns=tuple(column.name for column in columns),
+        columns_complete=record.columns_complete and len(columns) == len(record.columns or [None]),
+        description=record.description,
+        owner=record.owner,
+        native_type=record.native_type,
+    )
+    for column in columns:
+        column_urn = names.column(urn, column.name)
+        yield Claim(
+            column_urn,
+            record.strength,
+            AssetKind.COLUMN,
+            name=column.name,
+            description=column.description,
+            native_type=column.data_type,
+            nullable=column.nullable,
+        )
+        yield Edge(column_urn, urn, RelationshipClass.CONTAINMENT, method)
+    for container, partition in ((record.parent, False), (record.partition_of, True)):
+        if container is not None and (whole := names.canonical(container)) != urn:
+            yield Edge(urn, whole, RelationshipClass.CONTAINMENT, method, partition=partition)
+
+
+def relationship_facts(record: RelationshipRecord, names: Names) -> Iterator[Fact]:
+    if record.from_urn.column or record.to_urn.column:
+        raise InvalidInput(
+            f"The relationship from {record.from_urn} to {record.to_urn} must join two tables, "
+            "and list their columns as pairs."
+        )
+    statement = None
+    if record.sql:
+        statement = Statement(statement_key(record.sql, record.dialect), record.sql, record.dialect)
+    ends = names.canonical(record.from_urn), names.canonical(record.to_urn)
+    return edges_at_both_grains(record, *ends, statement, names)
+
+
+def edges_at_both_grains(
+    record: RelationshipRecord, start: Urn, end: Urn, statement: Statement | None, names: Names
+) -> Iterator[Fact]:
+    lineage = record.relationship_class is RelationshipClass.LINEAGE
+    kind = (record.kind or LineageKind.DERIVED) if lineage else None
+    common = (record.relationship_class, record.method, statement, kind)
+    if start != end or not lineage:
+        complete = record.columns_complete or (not lineage and bool(record.columns))
+        detail = ColumnDetail.COMPLETE if complete else ColumnDetail.INCOMPLETE
+        yield Edge(start, end, *common, detail=detail)
+    for pair in record.columns:
+        indirect = pair.derivation is not None and pair.derivation.indirect
+        yield Edge(
+            names.column(start, pair.from_column),
+            end if indirect else names.column(end, pair.to_column),
+            *common,
+            derivation=pair.derivation,
+            expression=pair.expression,
+        )

@@ -1,0 +1,157 @@
+"""Staging records under a source's open revision, until every script agrees with the catalog."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from graph_schema.errors import InvalidInput
+from graph_schema.facts import Unit, Unreadable
+from graph_schema.records import AssetRecord, GraphRecord, RelationshipRecord, ScriptRecord
+from graph_schema.store import units
+from graph_schema.store.staging import unit_id
+from graph_schema.store.units import StaleUnit, StoredRecord
+from graph_schema.store.writer import SourceWriter
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import ClaimStrength, Direction, Method
+from sql_lineage import PARSER_VERSION
+from sql_lineage.text.redact import redact
+from workers.resolve import record_codec
+from workers.resolve.catalog import StoreCatalog, meaning
+from workers.resolve.declared_facts import asset_facts, relationship_facts
+from workers.resolve.names import Names
+from workers.resolve.script_facts import Resolution, ScriptResolver
+
+#: Part of each record's digest. Raise the number when the same record would give other facts.
+RESOLVER_VERSION = f"1/{PARSER_VERSION}"
+
+_BATCH_UNITS = 500
+_BATCH_FACTS = 10_000
+#: Scripts that define each other's tables in a circle might never agree.
+_MOST_TURNS = 100
+
+
+class Resolver:
+    def __init__(self, writer: SourceWriter, advance: Callable[[int], None]) -> None:
+        """`advance` is told of each record that is done, and may raise to stop the work."""
+        self._writer = writer
+        self._advance = advance
+        self.warnings: list[str] = []
+
+    def stage_new(self, fresh: Iterable[StoredRecord]) -> None:
+        """Records as a connector yielded them. Only their blanked text goes any further."""
+        self._stage((each, _blanked(record_codec.decode(each.record))) for each in fresh)
+
+    def retire(self, keys: Sequence[str]) -> None:
+        for start in range(0, len(keys), _BATCH_UNITS):
+            batch = keys[start : start + _BATCH_UNITS]
+            self._writer.stage(retired=batch)
+            self._advance(len(batch))
+
+    def follow_aliases(self) -> bool:
+        """Resolve again what an alias may have renamed. False where no alias has changed."""
+        writer = self._writer
+        systems = writer.rules.systems_that_differ(writer.earlier_rules)
+        if systems:
+            self._stage_again(units.touching(writer.database, writer.source_id, systems))
+        return bool(systems)
+
+    def converge(self) -> None:
+        """Resolve again each script that looked up a name whose meaning has since changed."""
+        writer = self._writer
+        turns: Counter[str] = Counter()
+        while suspects := units.stale(writer.database, writer.source_id, _BATCH_UNITS):
+            # Read after the marks, so that no change that was marked is missed.
+            catalog = StoreCatalog(writer.snapshot())
+            catalog.prefetch(Urn.parse(name) for unit in suspects for name in unit.lookups)
+            outdated = {unit.id for unit in suspects if _outdated(unit, catalog)}
+            turns.update(outdated)
+            for unit in suspects:
+                if unit.id in outdated and turns[unit.id] > _MOST_TURNS:
+                    outdated.remove(unit.id)
+                    self.warnings.append(f"The {unit.key} depends on itself through other scripts.")
+            units.clear_stale(writer.database, [u for u in suspects if u.id not in outdated])
+            self._stage_again(sorted(outdated))
+            self._advance(0)
+
+    def _stage_again(self, unit_ids: Sequence[str]) -> None:
+        database = self._writer.database
+        self._stage(
+            (each, record_codec.decode(each.record))
+            for start in range(0, len(unit_ids), _BATCH_UNITS)
+            for each in units.records(database, unit_ids[start : start + _BATCH_UNITS])
+        )
+
+    def _stage(self, records: Iterable[tuple[StoredRecord, GraphRecord]]) -> None:
+        # Scripts start a batch of their own, so that they see the tables that came before them.
+        for _, group in groupby(records, key=lambda pair: isinstance(pair[1], ScriptRecord)):
+            while batch := self._next_batch(group):
+                self._writer.stage(batch)
+
+    def _next_batch(self, records: Iterator[tuple[StoredRecord, GraphRecord]]) -> list[Unit]:
+        catalog = StoreCatalog(self._writer.snapshot())
+        batch: list[Unit] = []
+        facts = 0
+        for stored, record in records:
+            batch.append(self._unit(stored, record, catalog))
+            facts += len(batch[-1].facts)
+            self._advance(1)
+            if len(batch) >= _BATCH_UNITS or facts >= _BATCH_FACTS:
+                break
+        return batch
+
+    def _unit(self, stored: StoredRecord, record: GraphRecord, catalog: StoreCatalog) -> Unit:
+        names = Names(self._writer.rules)
+        try:
+            result = self._resolve(stored.key, record, names, catalog)
+        except InvalidInput as error:
+            result = Resolution(warnings=[str(error)], unplaced_gaps=1)
+        return Unit(
+            stored.key,
+            stored.subject,
+            stored.digest,
+            record_codec.encode(record),
+            tuple(result.facts),
+            frozenset(names.systems),
+            result.lookups,
+            tuple(result.warnings),
+            result.unplaced_gaps,
+        )
+
+    def _resolve(
+        self, key: str, record: GraphRecord, names: Names, catalog: StoreCatalog
+    ) -> Resolution:
+        if isinstance(record, ScriptRecord):
+            identity = unit_id(self._writer.source_id, key)
+            return ScriptResolver(record, names, catalog, identity).resolve()
+        if isinstance(record, RelationshipRecord):
+            return Resolution(list(relationship_facts(record, names)))
+        urn = names.canonical(record.urn)
+        if isinstance(record, AssetRecord):
+            live = record.strength is ClaimStrength.LIVE
+            method = Method.SYSTEM_CATALOG if live else Method.DECLARED
+            method = method if method.within(self._writer.ceiling) else self._writer.ceiling
+            return Resolution(list(asset_facts(record, urn, method, names)))
+        return Resolution([Unreadable(urn, Direction.UPSTREAM, record.detail)])
+
+
+def _outdated(unit: StaleUnit, catalog: StoreCatalog) -> bool:
+    return any(
+        meaning(catalog.shape(Urn.parse(name), unit.id)) != then
+        for name, then in unit.lookups.items()
+    )
+
+
+def _blanked(record: GraphRecord) -> GraphRecord:
+    if isinstance(record, ScriptRecord):
+        return replace(record, text=redact(record.text, record.dialect))
+    if not isinstance(record, RelationshipRecord):
+        return record
+    return replace(
+        record,
+        sql=record.sql and redact(record.sql, record.dialect),
+        columns=tuple(
+            replace(pair, expression=pair.expression and redact(pair.expression, record.dialect))
+            for pair in record.columns
+        ),
+    )

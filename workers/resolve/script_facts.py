@@ -1,0 +1,185 @@
+"""The facts in a script: its statements' edges, its gaps, and the tables that it defines."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from graph_schema.errors import InvalidInput
+from graph_schema.facts import ColumnDetail, Edge, Fact, Mention, Statement, Unreadable
+from graph_schema.records import (
+    AssetRecord,
+    ColumnPair,
+    ColumnRecord,
+    RelationshipRecord,
+    ScriptRecord,
+)
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import ClaimStrength, Direction, RelationshipClass
+from sql_lineage import (
+    RESULT,
+    ColumnName,
+    Defaults,
+    Definition,
+    Problem,
+    Relation,
+    StatementLineage,
+    Write,
+    analyse_script,
+)
+from sql_lineage.text.keys import statement_key
+from workers.resolve.catalog import RecordingCatalog, StoreCatalog
+from workers.resolve.declared_facts import asset_facts, edges_at_both_grains
+from workers.resolve.names import Names, ScriptNames
+
+
+@dataclass(slots=True)
+class Resolution:
+    facts: list[Fact] = field(default_factory=list)
+    lookups: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    unplaced_gaps: int = 0
+
+
+class ScriptResolver:
+    def __init__(
+        self, script: ScriptRecord, names: Names, catalog: StoreCatalog, unit_id: str
+    ) -> None:
+        self._script = script
+        self._aliases = names
+        self._names = ScriptNames(script, names)
+        self._catalog = RecordingCatalog(catalog, self._names, unit_id)
+        self._defines = script.defines and names.canonical(script.defines)
+        self._result = Resolution(lookups=self._catalog.lookups)
+        names.canonical(script.database)
+
+    def resolve(self) -> Resolution:
+        script = self._script
+        database = script.database.segments[0] if script.database.segments else None
+        lineage = analyse_script(
+            script.text,
+            dialect=script.dialect,
+            catalog=self._catalog,
+            defaults=Defaults(database, script.search_path),
+        )
+        for statement in lineage.statements:
+            if statement.problem or any(write.target != RESULT for write in statement.writes):
+                self._add_statement(statement)
+        if script.declares_tables:
+            for definition in lineage.definitions:
+                try:
+                    self._result.facts += list(self._definition_facts(definition))
+                except InvalidInput as error:
+                    self._result.warnings.append(f"{self._where()}: {error}")
+        if self._catalog.failure:
+            raise self._catalog.failure
+        return self._result
+
+    def _where(self) -> str:
+        location = self._script.location
+        return "/" + "/".join(location.segments) if location.platform == "file" else str(location)
+
+    def _add_statement(self, analysed: StatementLineage) -> None:
+        script = self._script
+        context = (str(script.database), *script.search_path)
+        key = statement_key(analysed.sql, script.dialect, context)
+        statement = Statement(key, analysed.sql, script.dialect)
+        problems = [analysed.problem] if analysed.problem else []
+        for write in analysed.writes:
+            try:
+                if write.target != RESULT:
+                    self._result.facts += list(self._write_facts(write, analysed, statement))
+            except InvalidInput as error:
+                inputs = tuple(source.relation for source in write.inputs)
+                problems.append(Problem(str(error), (write.target,), inputs))
+        for problem in problems:
+            self._result.warnings.append(
+                f"{self._where()}, line {analysed.line}: {problem.message}"
+            )
+            self._add_gaps(problem, statement)
+
+    def _add_gaps(self, problem: Problem, statement: Statement) -> None:
+        targets = {self._defines} if self._defines else self._placeable(problem.targets)
+        # A name picked out of unreadable text is believed only where there is such a table.
+        inputs = self._placeable(tuple(r for r in problem.inputs if self._catalog.lookup(r)))
+        self._result.unplaced_gaps += not targets
+        for urns, side in ((targets, Direction.UPSTREAM), (inputs, Direction.DOWNSTREAM)):
+            self._result.facts += [Unreadable(u, side, problem.message, statement) for u in urns]
+
+    def _placeable(self, relations: tuple[Relation, ...]) -> set[Urn]:
+        urns = set()
+        for relation in relations:
+            with suppress(InvalidInput):
+                if relation != RESULT:
+                    urns.add(self._names.relation(relation))
+        return urns
+
+    def _write_facts(
+        self, write: Write, analysed: StatementLineage, statement: Statement
+    ) -> Iterator[Fact]:
+        names, method = self._names, self._script.method
+        target = names.relation(write.target)
+        edge = partial(
+            Edge,
+            relationship_class=RelationshipClass.LINEAGE,
+            method=method,
+            statement=statement,
+            kind=write.kind,
+        )
+        # Two names can be one table, through an alias.
+        complete: dict[Urn, bool] = {}
+        for source in write.inputs:
+            urn = names.relation(source.relation)
+            complete[urn] = complete.get(urn, True) and source.complete
+        doubt = " ".join(analysed.doubts) or None
+        for urn, whole in complete.items():
+            if urn != target and whole:
+                yield edge(urn, target, detail=ColumnDetail.COMPLETE)
+            elif urn != target:
+                yield edge(urn, target, detail=ColumnDetail.INCOMPLETE, doubt=doubt)
+        for direct in write.direct:
+            yield edge(
+                names.column(direct.source),
+                names.column(ColumnName(write.target, direct.target_column)),
+                derivation=direct.derivation,
+                expression=direct.expression,
+                concealment=direct.concealment,
+                expanded=direct.expanded,
+            )
+        for indirect in write.indirect:
+            yield edge(names.column(indirect.source), target, derivation=indirect.derivation)
+        with_edges = {e.source for e in write.direct} | {e.source for e in write.indirect}
+        for column in write.named:
+            if column not in with_edges:
+                yield Mention(names.column(column), target, method, statement)
+        if write.hidden_input:
+            yield Unreadable(target, Direction.UPSTREAM, write.hidden_input, statement)
+
+    def _definition_facts(self, definition: Definition) -> Iterator[Fact]:
+        names, method = self._names, self._script.method
+        urn = names.relation(definition.table)
+
+        def spelled(table: Relation, column: str) -> str:
+            return names.spelling(ColumnName(table, column))
+
+        record = AssetRecord(
+            urn,
+            definition.kind,
+            ClaimStrength.DDL,
+            columns=tuple(
+                ColumnRecord(spelled(definition.table, column.name), column.data_type)
+                for column in definition.columns
+            ),
+            columns_complete=definition.complete,
+        )
+        yield from asset_facts(record, urn, method, self._aliases)
+        for key in definition.foreign_keys:
+            other = names.relation(key.table)
+            pairs = tuple(
+                ColumnPair(spelled(definition.table, own), spelled(key.table, theirs))
+                for own, theirs in zip(key.columns, key.referenced_columns, strict=False)
+            )
+            stated = RelationshipRecord(
+                urn, other, RelationshipClass.FOREIGN_KEY, method, None, pairs
+            )
+            yield from edges_at_both_grains(stated, urn, other, None, self._aliases)

@@ -1,0 +1,120 @@
+"""A scan: read the platform to its end, then write what changed and commit it at once."""
+
+from collections.abc import Mapping
+from contextlib import closing
+
+from connectors.base import Connector, Target
+from connectors.registry import connector_for
+from graph_schema.credentials import Keyring, with_parameters
+from graph_schema.records import Estimate, Notice, Unread
+from graph_schema.store import units
+from graph_schema.store.sources import SourceConfig
+from graph_schema.store.units import UnitSummary
+from graph_schema.store.writer import ScanResult, SourceWriter
+from graph_schema.urn import Urn
+from workers.job_run import JobRun
+from workers.resolve.resolver import Resolver
+from workers.settle import writing
+from workers.spool import Spool
+
+
+def open_connector(run: JobRun, keyring: Keyring, config: SourceConfig) -> Connector:
+    credentials = keyring.unseal(config.sealed_credentials)
+    password = credentials.actual_password()
+    for secret in (password, *(each.partition("=")[2] for each in credentials.parameters)):
+        if secret:
+            run.hide(secret)
+    target = Target(
+        with_parameters(config.address, credentials.parameters),
+        password,
+        config.dialect,
+        Urn.parse(config.runs_in) if config.runs_in else None,
+    )
+    return connector_for(config.address, config.connector)(target)
+
+
+def scan(
+    run: JobRun, keyring: Keyring, source_id: str, config: SourceConfig, connector: Connector
+) -> set[str]:
+    """Returns the other sources that must now be resolved again."""
+    with closing(Spool(keyring)) as spool:
+        # Reading takes no lock, so a slow platform holds up nobody else.
+        unread = _read(run, connector, spool)
+        with writing(run, source_id, connector.ceiling) as writer:
+            stored = {unit.key: unit for unit in units.summaries(run.database, source_id)}
+            held = _write(run, writer, spool, stored, unread)
+            read_again = [k for k, u in stored.items() if u.last_read and k in spool.digests]
+            totals = writer.commit(ScanResult(config, connector.platform, held, read_again))
+            run.counts |= {"assets": totals.assets, "relationships": totals.relationships}
+            run.record_findings()
+    return writer.disturbed
+
+
+def remove_source(run: JobRun, source_id: str) -> set[str]:
+    with writing(run, source_id) as writer:
+        keys = [unit.key for unit in units.summaries(run.database, source_id)]
+        run.begin("Retiring", len(keys))
+        Resolver(writer, run.advance).retire(keys)
+        writer.commit(remove_source=True)
+        run.counts["retired"] = len(keys)
+    return writer.disturbed
+
+
+def _read(run: JobRun, connector: Connector, spool: Spool) -> set[Urn]:
+    run.begin("Reading")
+    unread = set()
+    records = connector.scan()
+    try:
+        for record in records:
+            if isinstance(record, Estimate):
+                run.expect(record.records)
+            elif isinstance(record, Notice | Unread):
+                run.warn([record.message])
+                if isinstance(record, Unread):
+                    unread.add(record.urn)
+            else:
+                spool.add(record)
+                run.advance()
+    finally:
+        # A cancelled scan lets go of its connection now, not when it is collected.
+        getattr(records, "close", lambda: None)()
+    return unread
+
+
+def _write(
+    run: JobRun,
+    writer: SourceWriter,
+    spool: Spool,
+    stored: Mapping[str, UnitSummary],
+    unread: set[Urn],
+) -> list[str]:
+    """Returns the keys of the units that are kept although they could not be read."""
+    absent = [unit for key, unit in stored.items() if key not in spool.digests]
+    held = {unit.key for unit in absent if unread and _lies_under(Urn.parse(unit.subject), unread)}
+    gone = [unit.key for unit in absent if unit.key not in held]
+    changed = spool.changed_keys(stored)
+    run.begin("Writing", len(gone) + len(changed))
+    resolver = Resolver(writer, run.advance)
+    resolver.retire(gone)
+    resolver.follow_aliases()
+    resolver.stage_new(spool.records(changed))
+    resolver.converge()
+    current = (
+        units.summaries(run.database, writer.source_id) if writer.has_staged else stored.values()
+    )
+    run.warn(warning for unit in sorted(current, key=lambda u: u.key) for warning in unit.warnings)
+    run.warn(resolver.warnings)
+    run.counts |= {
+        "records": len(spool.digests),
+        "changed": len(changed),
+        "retired": len(gone),
+        "unread": len(unread),
+    }
+    return sorted(held)
+
+
+def _lies_under(subject: Urn, places: set[Urn]) -> bool:
+    place: Urn | None = subject
+    while place is not None and place not in places:
+        place = place.parent
+    return place is not None

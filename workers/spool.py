@@ -1,0 +1,57 @@
+"""A scan's records, kept on disk while the platform is read, so that memory stays flat."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from itertools import count
+
+from graph_schema.credentials import Keyring
+from graph_schema.records import GraphRecord, ScriptRecord
+from graph_schema.store.units import StoredRecord, UnitSummary
+from workers.resolve import record_codec
+from workers.resolve.resolver import RESOLVER_VERSION
+
+
+class Spool:
+    def __init__(self, keyring: Keyring) -> None:
+        self._keyring = keyring
+        # With no name, SQLite keeps a private file that vanishes even if we are killed.
+        self._file = sqlite3.connect("")
+        self._file.execute("CREATE TABLE records (key, subject, digest, record, script)")
+        self.digests: dict[str, str] = {}
+
+    def close(self) -> None:
+        self._file.close()
+
+    def add(self, record: GraphRecord) -> None:
+        text = record_codec.encode(record)
+        digest = self._keyring.digest(f"{RESOLVER_VERSION} {text}".encode())
+        key = base = record_codec.key(record)
+        # Different records with one key are all kept; the same record twice is kept once.
+        for number in count(2):
+            if self.digests.get(key) == digest:
+                return
+            if key not in self.digests:
+                break
+            key = f"{base} {number}"
+        self.digests[key] = digest
+        self._file.execute(
+            "INSERT INTO records VALUES (?, ?, ?, ?, ?)",
+            (
+                key,
+                str(record_codec.subject(record)),
+                digest,
+                text,
+                isinstance(record, ScriptRecord),
+            ),
+        )
+
+    def changed_keys(self, stored: Mapping[str, UnitSummary]) -> set[str]:
+        return {k for k, d in self.digests.items() if k not in stored or stored[k].digest != d}
+
+    def records(self, keys: set[str]) -> Iterator[StoredRecord]:
+        """Scripts come last, since they look up what the others declare."""
+        for script in (False, True) if keys else ():
+            query = "SELECT key, subject, digest, record FROM records WHERE script = ?"
+            for row in self._file.execute(query, (script,)):
+                if row[0] in keys:
+                    yield StoredRecord(*row)

@@ -1,0 +1,42 @@
+"""The Celery tasks and their schedule."""
+
+from functools import cache
+
+from celery import Celery
+
+from graph_schema.credentials import Keyring
+from graph_schema.settings import StoreSettings
+from graph_schema.store.database import Database
+from jobs.app import RUN_JOB, UPKEEP, make_app
+from jobs.queue import JobQueue
+from jobs.settings import JobSettings
+from workers.runner import Runner
+
+
+def make_worker_app(store: StoreSettings, settings: JobSettings) -> Celery:
+    app = make_app(settings)
+
+    @cache
+    def runner() -> Runner:
+        # Made on first use, in the pool's process: a connection does not survive a fork.
+        keyring = Keyring(store.secret_key.get_secret_value())
+        return Runner(Database.connect(store), keyring, JobQueue(app), settings)
+
+    def run_job(job_id: str) -> None:
+        runner().run_job(job_id)
+
+    def upkeep() -> None:
+        runner().upkeep()
+
+    app.task(name=RUN_JOB, shared=False)(run_job)
+    app.task(name=UPKEEP, shared=False)(upkeep)
+    return app
+
+
+def make_beat_app(settings: JobSettings) -> Celery:
+    app = make_app(settings)
+    every = settings.upkeep_seconds
+    app.conf.beat_schedule = {
+        UPKEEP: {"task": UPKEEP, "schedule": every, "options": {"expires": every * 4}}
+    }
+    return app
