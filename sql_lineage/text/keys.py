@@ -1,9 +1,80 @@
-"""A statement's identity."""
+"""A statement's identity, which survives reformatting."""
 
 import hashlib
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
+
+from sql_lineage.text.decode import normalise_text
+from sql_lineage.text.keywords import STARTERS
+from sql_lineage.text.lexer import Kind, Tokens, tokenize
+from sql_lineage.text.syntax import Case, syntax_of
+from sql_lineage.text.tokens import key_at, words
+
+# Keys are stored, so these lists are ours: sqlglot's change with its version.
+_BEFORE_TABLE = words("FROM JOIN INTO UPDATE TABLE VIEW USING MERGE INSERT EXISTS CLONE")
+_AFTER_FROM = words("SELECT WHERE GROUP HAVING ORDER LIMIT QUALIFY WINDOW SET ;")
+_KEYWORDS = (
+    STARTERS
+    | _BEFORE_TABLE
+    | _AFTER_FROM
+    | words(
+        """ALL AND ANTI ANY ARRAY AS ASC ASOF BETWEEN BY CASE CROSS CURRENT DATABASE DAY DEFAULT
+        DESC DISTINCT ELSE END ENGINE EXCEPT FALSE FINAL FIRST FOLLOWING FORMAT FULL GLOBAL HOUR IF
+        IGNORE ILIKE IN INNER INTERSECT INTERVAL IS KEY LAST LATERAL LEFT LIKE MATERIALIZED MINUTE
+        MONTH NOT NULL NULLS OFFSET ON OR OUTER OVER PARTITION POPULATE PRECEDING PREWHERE PRIMARY
+        RANGE RIGHT ROW ROWS SAMPLE SECOND SEMI SETTINGS TEMPORARY THEN TO TOTALS TRUE UNBOUNDED
+        UNION UNNEST VALUES WEEK WHEN YEAR"""
+    )
+)
 
 
 def statement_key(sql: str, dialect: str, context: Sequence[str] = ()) -> str:
-    words = [*context, *sql.lower().rstrip("; \n").split()]
-    return hashlib.blake2b(repr(words).encode(), digest_size=16).hexdigest()
+    """A hash of the tokens of one or more statements, and of the defaults that they run under."""
+    syntax = syntax_of(dialect)
+    tokens = tokenize(normalise_text(sql), syntax)
+    parts = [";"]
+    for part in _spellings(tokens, syntax.case_matters):
+        if part != ";" or parts[-1] != ";":
+            parts.append(part)
+    if parts[-1] != ";":
+        parts.append(";")
+    return hashlib.blake2b(json.dumps([list(context), parts]).encode(), digest_size=16).hexdigest()
+
+
+def _spellings(tokens: Tokens, case_matters: Case) -> Iterator[str]:
+    if case_matters is Case.NONE:
+        return (token.key or token.text for token in tokens)
+    exact = set(_table_names(tokens))
+    if case_matters is Case.ALL:
+        exact.update(
+            index
+            for index, token in enumerate(tokens)
+            if token.key not in _KEYWORDS and key_at(tokens, index + 1) != "("
+        )
+    return (
+        token.text if index in exact else token.key or token.text
+        for index, token in enumerate(tokens)
+    )
+
+
+def _table_names(tokens: Tokens) -> Iterator[int]:
+    #: For each open parenthesis: whether it is in a FROM clause, and whether a query began in it.
+    levels = [[False, True]]
+    expected = in_name = False
+    for index, token in enumerate(tokens):
+        key, level = token.key, levels[-1]
+        continues = in_name and "." in (key, key_at(tokens, index - 1))
+        is_name = token.kind is Kind.NAME or (token.kind is Kind.WORD and key not in _KEYWORDS)
+        in_name = continues or (expected and is_name)
+        if in_name:
+            yield index
+        if key == "(":
+            levels.append([False, False])
+        elif key == ")" and len(levels) > 1:
+            levels.pop()
+        elif key == "FROM" or key in _AFTER_FROM:
+            level[0] = key == "FROM"
+            level[1] |= key == "SELECT"
+        # FROM also stands in EXTRACT(... FROM column), and UPDATE after ON DUPLICATE KEY.
+        introduces = key in _BEFORE_TABLE and key_at(tokens, index - 1) != "KEY"
+        expected = level[1] and (introduces or (key == "," and level[0]))

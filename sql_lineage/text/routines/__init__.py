@@ -1,0 +1,1 @@
+"""Procedures, triggers and blocks, unwrapped into the plain SQL that they run."""

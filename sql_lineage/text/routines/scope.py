@@ -1,0 +1,155 @@
+"""A routine's variables, and the pieces that it has given so far."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from sql_lineage.text.lexer import Kind, Token, Tokens
+from sql_lineage.text.piece import Piece, PieceKind, Routine
+from sql_lineage.text.routines.source import Source
+from sql_lineage.text.syntax import Language
+from sql_lineage.text.tokens import bare_name, key_at
+
+_NAMES = re.compile(r"[@:$]?\w[\w$#]*+")
+_TRIGGER_ROWS = ("NEW", "OLD")
+
+
+@dataclass(slots=True)
+class Branch:
+    """An IF, a CASE or a handler."""
+
+    #: The number of drafts at its end.
+    end: int = sys.maxsize
+
+
+@dataclass(frozen=True, slots=True)
+class Cursor:
+    query: str
+    parameters: tuple[str, ...] = ()
+    kind: PieceKind = PieceKind.STATEMENT
+    reason: str | None = None
+
+
+@dataclass(slots=True)
+class Draft:
+    """A piece whose routine has not yet declared all of its variables."""
+
+    piece: Piece
+    scope: "Scope | None" = None
+    branch: Branch | None = None
+
+
+@dataclass(eq=False)
+class Scope:
+    source: Source
+    language: Language
+    #: Shared by all scopes of a script, so that pieces stay in order.
+    drafts: list[Draft]
+    name: str = ""
+    line: int = 0
+    trigger_table: str | None = None
+    #: The package or routine that it is declared in.
+    parent: "Scope | None" = None
+    variables: set[str] = field(default_factory=set)
+    cursors: dict[str, Cursor] = field(default_factory=dict)
+    #: A trigger's own names for its rows, in upper case, and the standard ones.
+    renames: dict[str, str] = field(default_factory=dict)
+    #: What is known of the SQL text that a variable may hold.
+    templates: dict[str, list[str]] = field(default_factory=dict)
+    #: The variables that the caller or a statement has given a value.
+    filled: set[str] = field(default_factory=set)
+    branch: Branch | None = None
+    #: Whether a block is open at the script's own level.
+    in_block: bool = False
+    _last_read: dict[str, int] = field(default_factory=dict)
+
+    def outwards(self) -> Iterator["Scope"]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+    def spelled(self, token: Token) -> str:
+        """A variable's name as statements spell it."""
+        name = bare_name(token)
+        return f":{name}" if self.language is Language.SNOWFLAKE else name
+
+    def declare(self, token: Token) -> str:
+        name = self.spelled(token)
+        self.variables.add(name)
+        return name
+
+    def knows(self, name: str) -> bool:
+        return any(name in scope.variables for scope in self.outwards())
+
+    def cursor(self, name: str) -> Cursor | None:
+        return next((s.cursors[name] for s in self.outwards() if name in s.cursors), None)
+
+    def add(
+        self,
+        text: str,
+        position: int,
+        *,
+        kind: PieceKind = PieceKind.STATEMENT,
+        reason: str | None = None,
+        assigns: Iterable[str] = (),
+        partly: bool = False,
+    ) -> None:
+        assigned = tuple(assigns)
+        for name in assigned:
+            root = name.partition(".")[0]
+            if root.upper() not in _TRIGGER_ROWS or not self.trigger_table:
+                self.variables.add(root)
+            self.filled.add(name)
+        read = self.variables.intersection(_NAMES.findall(text.lower())) if self.variables else ()
+        self._last_read.update(dict.fromkeys(read, len(self.drafts)))
+        piece = Piece(kind, text, self.source.line_at(position), None, reason, assigned, partly)
+        belongs = self.line or self.in_block or assigned or read
+        self.drafts.append(Draft(piece, self if belongs else None, self.branch))
+
+    def outlives(self, name: str, branch: Branch) -> bool:
+        """Whether anything may read the variable after the branch."""
+        root = name.partition(".")[0]
+        return root.upper() in _TRIGGER_ROWS or self._last_read.get(root, -1) >= branch.end
+
+    def render(self, tokens: Tokens, *, expression: bool = False) -> str:
+        """The SQL of `tokens`, laid out as it was. Comments and left-out tokens leave a space."""
+        text = self.source.text
+        parts: list[str] = []
+        # Snowflake writes a variable without its colon in expressions, but not in their queries.
+        add_colons = expression and self.language is Language.SNOWFLAKE
+        for index, token in enumerate(tokens):
+            before = key_at(tokens, index - 1)
+            if index:
+                gap = text[tokens[index - 1].end : token.start]
+                parts.append(gap if gap.isspace() or not gap else "\n" if "\n" in gap else " ")
+            add_colons = add_colons and token.key != "SELECT"
+            if token.key == ":" and self.language is Language.PLSQL and self.line:
+                following = key_at(tokens, index + 1)
+                if following in _TRIGGER_ROWS or following in self.renames:
+                    continue
+            if before != "." and token.key in self.renames:
+                parts.append(self.renames[token.key])
+            elif add_colons and token.kind is Kind.WORD and before not in (".", ":", "::"):
+                name = self.spelled(token)
+                is_variable = self.knows(name) and key_at(tokens, index + 1) != "("
+                parts.append(f":{token.text}" if is_variable else token.text)
+            else:
+                parts.append(token.text)
+        return "".join(parts).strip()
+
+
+def finished(drafts: Iterable[Draft]) -> Iterator[Piece]:
+    routines: dict[Scope, Routine] = {}
+    for draft in drafts:
+        piece, scope, branch = draft.piece, draft.scope, draft.branch
+        if scope is None:
+            yield piece
+            continue
+        if scope not in routines:
+            variables = frozenset().union(*(outer.variables for outer in scope.outwards()))
+            routines[scope] = Routine(scope.name, scope.line, variables, scope.trigger_table)
+        # Where nothing reads it after its branch, every reader sees this value and no earlier one.
+        skippable = branch is not None and any(scope.outlives(n, branch) for n in piece.assigns)
+        yield replace(piece, routine=routines[scope], conditional=piece.conditional or skippable)
