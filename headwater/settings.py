@@ -4,21 +4,20 @@ from pathlib import Path
 from typing import Annotated
 
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, SecretStr
+from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, SettingsConfigDict
-
-from graph_schema.errors import InvalidInput
 
 
 def _memory_size(text: str) -> str:
     if not (text[:-1].isdecimal() and text[-1] in "mMgG"):
-        raise ValueError("give a size such as 512m or 4g")
+        raise PydanticCustomError("size", "give a size such as 512m or 4g")
     return text
 
 
 def _web_address(text: str) -> str:
     if not text.startswith(("https://", "http://")):
-        raise ValueError("give a URL that starts with https:// or http://")
+        raise PydanticCustomError("url", "give an address that starts with https:// or http://")
     return text.rstrip("/")
 
 
@@ -40,13 +39,3 @@ class StackSettings(BaseSettings):
     neo4j_password: SecretStr | None = None
     redis_url: SecretStr | None = None
     secret_key: SecretStr | None = None
-
-
-def load_settings() -> StackSettings:
-    try:
-        return StackSettings()
-    except ValidationError as error:
-        first = error.errors()[0]
-        name = f"HEADWATER_{first['loc'][0]}".upper()
-        reason = first["msg"].removeprefix("Value error, ")
-        raise InvalidInput(f"{name} is not valid: {reason}.") from None

@@ -90,7 +90,8 @@ def run_stack(
 def _start(home: Home, port: int | None) -> "Popen[bytes] | None":
     from rich.console import Console
 
-    from headwater.settings import load_settings
+    from graph_schema.settings import load_settings
+    from headwater.settings import StackSettings
     from headwater.stack.start import start_stack
 
     starting = "Starting Headwater"
@@ -100,7 +101,7 @@ def _start(home: Home, port: int | None) -> "Popen[bytes] | None":
             downloading = f"Downloading Neo4j, once: {done} of {total} files"
             spinner.update(downloading if done < total else starting)
 
-        return start_stack(home, load_settings(), port, show_download)
+        return start_stack(home, load_settings(StackSettings), port, show_download)
 
 
 def _treat_termination_as_interrupt() -> None:

@@ -47,10 +47,11 @@ def make_plan(home: Home, settings: StackSettings, port: int, neo4j: Neo4jProgra
     # These wait for Neo4j by themselves, so they load while it starts.
     programs += [
         Program("api", _module("api"), shared | for_api),
-        Program("worker", _module("workers", "worker"), shared),
+        Program("worker", _module("workers", "worker"), shared, check=_module("workers", "ping")),
         Program("beat", _module("workers", "beat"), shared),
     ]
-    return Plan(f"http://{HOST}:{port}", programs)
+    # Our Neo4j may need longer to recover than they wait. Someone else's is not worth more waiting.
+    return Plan(f"http://{HOST}:{port}", programs, attempts=3 if neo4j else 1)
 
 
 def _module(*arguments: str) -> list[str]:

@@ -20,7 +20,6 @@ SUPERVISOR = "supervisor"
 #: A child exits with this status (EX_CONFIG) on a fault that a restart cannot mend.
 CANNOT_MEND = 78
 STARTUP_SECONDS = 300
-CRASHES_DURING_STARTUP = 3
 FIRST_DELAY_SECONDS = 0.5
 LONGEST_DELAY_SECONDS = 30
 #: A child that lived this long was healthy, so its next restart is quick again.
@@ -34,6 +33,8 @@ class Program:
     name: str
     command: list[str]
     environment: dict[str, str]
+    #: A command that succeeds once the program is ready.
+    check: list[str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,8 @@ class Plan:
 
     url: str
     programs: list[Program]
+    #: How often a program may crash before the stack is first ready.
+    attempts: int = 3
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -49,7 +52,7 @@ class Plan:
     @classmethod
     def from_json(cls, text: str) -> "Plan":
         plan = json.loads(text)
-        return cls(plan["url"], [Program(**each) for each in plan["programs"]])
+        return cls(**plan | {"programs": [Program(**each) for each in plan["programs"]]})
 
 
 @dataclass(slots=True)
@@ -64,6 +67,7 @@ class _Child:
 class Supervisor:
     def __init__(self, home: Home, plan: Plan) -> None:
         self._home = home
+        self._attempts = plan.attempts
         self._children = [_Child(program) for program in plan.programs]
         self._state = StackState(os.urandom(16).hex(), plan.url, ProcessId.of(os.getpid()))
         self._ready = False
@@ -138,8 +142,9 @@ class Supervisor:
         if status == CANNOT_MEND:
             raise HeadwaterError(logs.last_line(log_file) or f"{name} cannot run: see {log_file}.")
         crashes = self._state.restarts.get(name, 0) + 1
-        if not self._ready and crashes >= CRASHES_DURING_STARTUP:
-            raise HeadwaterError(f"Could not start {name}, which keeps failing: see {log_file}.")
+        if not self._ready and crashes >= self._attempts:
+            reason = logs.last_line(log_file).rstrip(".") or f"status {status}"
+            raise HeadwaterError(f"Could not start {name} ({reason}): see {log_file}.")
         self._state.restarts[name] = crashes
 
         now = time.monotonic()
@@ -149,8 +154,7 @@ class Supervisor:
         child.delay = min(child.delay * 2, LONGEST_DELAY_SECONDS)
 
     def _check_readiness(self, deadline: float) -> None:
-        all_up = all(child.process for child in self._children)
-        if all_up and api_is_ready(self._state.url):
+        if api_is_ready(self._state.url) and all(map(_is_ready, self._children)):
             self._ready = True
             write_private(self._home.url_file, self._state.url)
             log.info("Ready at %s.", self._state.url)
@@ -159,6 +163,13 @@ class Supervisor:
                 f"Headwater was not ready after {STARTUP_SECONDS} seconds: "
                 f"see the logs in {self._home.logs_dir}."
             )
+
+
+def _is_ready(child: _Child) -> bool:
+    if child.process is None:
+        return False
+    check, environment = child.program.check, child.program.environment
+    return check is None or subprocess.call(check, env=environment) == 0
 
 
 def api_is_ready(url: str) -> bool:

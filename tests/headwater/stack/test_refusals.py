@@ -23,8 +23,8 @@ def test_a_taken_port(cli):
 @pytest.mark.parametrize(
     ("name", "value", "advice"),
     [
-        ("HEADWATER_NEO4J_HEAP", "lots", "HEADWATER_NEO4J_HEAP is not valid: give a size"),
-        ("HEADWATER_MAVEN_URL", "mirror", "HEADWATER_MAVEN_URL is not valid: give a URL"),
+        ("HEADWATER_NEO4J_HEAP", "lots", "HEADWATER_NEO4J_HEAP: give a size"),
+        ("HEADWATER_MAVEN_URL", "mirror", "HEADWATER_MAVEN_URL: give an address"),
         ("HEADWATER_NEO4J_URL", "bolt://127.0.0.1:1", "set HEADWATER_NEO4J_PASSWORD too"),
         ("HEADWATER_HOME", "/dev/null/home", "set HEADWATER_HOME to a folder"),
     ],

@@ -32,12 +32,13 @@ def home(cli):
 def supervise(home: Home, script: str, *, ready: bool = True) -> subprocess.Popen:
     """Supervises a shell script named `child`, and a web server whose /readyz is a file."""
     port = free_port()
-    if ready:
-        (home.run_dir / "readyz").touch()
+    (home.run_dir / "readyz").touch()
     serve = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", str(port)]
     programs = [
         Program("api", serve, dict(os.environ)),
-        Program("child", ["/bin/sh", "-c", script], dict(os.environ)),
+        Program(
+            "child", ["/bin/sh", "-c", script], dict(os.environ), ["true" if ready else "false"]
+        ),
     ]
     with try_lock(home.lock_file) as lock:
         return launch_supervisor(home, Plan(f"http://127.0.0.1:{port}", programs), [lock])
@@ -62,7 +63,7 @@ def test_such_a_fault_also_stops_a_stack_that_was_ready(home):
 
 def test_a_child_that_never_starts_is_given_up_on(home):
     supervisor = supervise(home, "echo crash; exit 1", ready=False)
-    with pytest.raises(HeadwaterError, match=r"child, which keeps failing: see .*child\.log"):
+    with pytest.raises(HeadwaterError, match=r"child \(crash\): see .*child\.log"):
         wait_until_ready(home, supervisor)
     assert home.log_file("child").read_text().split() == ["crash"] * 3
 
