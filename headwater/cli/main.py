@@ -1,18 +1,77 @@
-"""The `headwater` command."""
+"""The `headwater` command.
+
+Every command loads every module named here, so none may import anything heavy at its top.
+"""
+
+import io
+import sys
+from typing import Annotated
 
 import typer
 
-from graph_schema.errors import HeadwaterError
-from headwater.cli import sql, stack
+from headwater.cli import aliases, demo, graphql, jobs, scan, search, sources, sql, stack, tokens
+from headwater.cli import trace as tracing
+from headwater.cli.failures import INTERRUPTED, report
+from headwater.cli.output import show
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
-for command in (stack.up, stack.down, stack.status, sql.sql):
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    demo.demo,
+    stack.up,
+    stack.down,
+    stack.status,
+    scan.scan,
+    search.search,
+    tracing.trace,
+    graphql.graphql,
+    sql.sql,
+):
     app.command()(command)
+for group in (sources.app, jobs.app, aliases.app, tokens.app):
+    app.add_typer(group)
+
+
+@app.callback(invoke_without_command=True)
+def headwater(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
+) -> None:
+    """Trace a column to where it came from, with the SQL on every hop.
+
+    New here? Run `headwater demo`.
+    """
+    if version:
+        from importlib import metadata
+
+        number = metadata.version("headwater")
+        show({"version": number}, [f"headwater {number}"], as_json)
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    arguments, as_json = _with_json_last(sys.argv[1:])
     try:
-        app()
-    except HeadwaterError as error:
-        typer.echo(error, err=True)
-        raise SystemExit(1) from None
+        status = typer.main.get_command(app).main(arguments, "headwater", standalone_mode=False)
+    except (KeyboardInterrupt, typer.Abort):
+        status = INTERRUPTED
+    except Exception as error:
+        status = report(error, arguments, as_json)
+    sys.exit(status)
+
+
+def _with_json_last(arguments: list[str]) -> tuple[list[str], bool]:
+    """Hands `--json` to the innermost command, wherever it was typed."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    others = [argument for argument in arguments[:end] if argument != "--json"]
+    if len(others) == end:
+        return arguments, False
+    return [*others, "--json", *arguments[end:]], True

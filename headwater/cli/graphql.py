@@ -1,0 +1,52 @@
+"""`headwater graphql`."""
+
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+from graph_schema.errors import InvalidInput
+from headwater.cli.failures import BAD_USAGE, FAILED
+from headwater.cli.output import tell, write_json
+from headwater.client import Client, Json
+
+_USAGE_CODES = {"NOT_FOUND", "AMBIGUOUS_NAME", "INVALID_QUERY", "BAD_REQUEST"}
+
+
+def graphql(
+    query: Annotated[
+        str, typer.Argument(metavar="QUERY", help="A query or a mutation; - reads standard input.")
+    ],
+    variables: Annotated[
+        str | None, typer.Option(metavar="JSON", help="An object; - reads standard input.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print other failures as JSON.")] = False,
+) -> None:
+    """Send a query to the API, and print its reply as it is."""
+    if query == variables == "-":
+        raise InvalidInput("Standard input can hold the query or the variables, but not both.")
+    values = None if variables is None else _parse_variables(_text_of(variables))
+    reply = Client.from_environment().send(_text_of(query), values)
+    write_json(reply)
+    if errors := reply.get("errors"):
+        tell(error["message"] for error in errors)
+        codes = {(error.get("extensions") or {}).get("code") for error in errors}
+        raise typer.Exit(BAD_USAGE if codes <= _USAGE_CODES else FAILED)
+
+
+def _text_of(argument: str) -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig") if argument == "-" else argument
+    except UnicodeDecodeError:
+        raise InvalidInput("Standard input is not text in UTF-8.") from None
+
+
+def _parse_variables(text: str) -> Json:
+    try:
+        values = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"--variables is not valid JSON: {error}.") from None
+    if not isinstance(values, dict):
+        raise InvalidInput('--variables takes a JSON object, like {"name": "orders.card_no"}.')
+    return values

@@ -1,0 +1,64 @@
+"""Lists of assets, sources, aliases and tokens."""
+
+from collections.abc import Iterator
+
+from headwater.cli.render.text import Line, bold, dim, local_time, spans_of, table, warning
+from headwater.client import Json
+
+
+def rest_of(connection: Json) -> Iterator[Line]:
+    if connection["pageInfo"]["hasNextPage"]:
+        shown, total = len(connection["nodes"]), connection["totalCount"]
+        yield dim(f"Showing {shown:,} of {total:,}: raise --limit for more.")
+
+
+def asset_list(assets: Json) -> Iterator[Line]:
+    nodes = assets["nodes"]
+    if not nodes:
+        yield "No asset matches."
+        return
+    header, *rows = table(("KIND", "URN"), [(a["kind"].lower(), a["urn"]) for a in nodes])
+    yield header
+    for row, asset in zip(rows, nodes, strict=True):
+        yield row if asset["scanned"] else [*spans_of(row), warning("  (not yet scanned)")]
+    yield from rest_of(assets)
+
+
+def source_list(sources: list[Json]) -> Iterator[Line]:
+    if not sources:
+        yield "No sources yet: add one with `headwater scan TARGET`."
+        return
+    header, *rows = table(
+        ("PLATFORM", "ASSETS", "EDGES", "SCANNED", "NAME"),
+        [
+            (
+                source["platform"],
+                f"{source['assetCount']:,}",
+                f"{source['relationshipCount']:,}",
+                local_time(source["scannedAt"]),
+                bold(source["name"]),
+            )
+            for source in sources
+        ],
+    )
+    yield header
+    for row, source in zip(rows, sources, strict=True):
+        yield row
+        if (job := source["lastJob"]) and job["state"] == "FAILED":
+            yield warning(f"  Its last job failed: see `headwater jobs show {job['id']}`.")
+
+
+def alias_list(aliases: list[Json]) -> Iterator[Line]:
+    if not aliases:
+        yield "No aliases."
+        return
+    rows = [(alias["id"], alias["alias"], alias["canonical"]) for alias in aliases]
+    yield from table(("ID", "ALIAS", "CANONICAL"), rows)
+
+
+def token_list(tokens: list[Json]) -> Iterator[Line]:
+    rows = [
+        (t["role"].lower(), local_time(t["createdAt"]), local_time(t["revokedAt"]), t["name"])
+        for t in tokens
+    ]
+    yield from table(("ROLE", "CREATED", "REVOKED", "NAME"), rows)

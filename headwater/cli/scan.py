@@ -1,0 +1,93 @@
+"""`headwater scan`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from graph_schema.errors import InvalidInput, NotFound
+from graph_schema.urn import is_urn
+from headwater.cli import targets
+from headwater.cli.options import AsJson
+from headwater.cli.output import show
+from headwater.cli.render.jobs import scan_summary
+from headwater.cli.sources import fetch_sources
+from headwater.cli.waiting import JOB_FIELDS, wait_for
+from headwater.client import Client, Json
+
+_SCAN = f"mutation Scan($input: ScanInput!) {{ scan(input: $input) {{ {JOB_FIELDS} }} }}"
+_RESCAN = f"mutation Rescan($source: String!) {{ rescan(source: $source) {{ {JOB_FIELDS} }} }}"
+
+
+def scan(
+    target: Annotated[
+        str,
+        typer.Argument(
+            metavar="TARGET",
+            help="A database's URL, a database file, a .sql file, a folder, or a source's name.",
+        ),
+    ],
+    name: Annotated[
+        str | None,
+        typer.Option("--name", metavar="NAME", help="The source's name; by default, the target."),
+    ] = None,
+    dialect: Annotated[
+        str | None,
+        typer.Option("--dialect", metavar="DIALECT", help="The SQL files' dialect, like postgres."),
+    ] = None,
+    runs_in: Annotated[
+        str | None,
+        typer.Option(
+            "--as",
+            metavar="DATABASE",
+            help="The database that the SQL files run in: its URL, its URN or its file.",
+        ),
+    ] = None,
+    no_wait: Annotated[
+        bool, typer.Option("--no-wait", help="Print the job's id, and return at once.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add a source, or scan it again."""
+    client = Client.from_environment()
+    database = targets.database_of(runs_in) if runs_in else None
+    if is_urn(target) or targets.exists(target):
+        address = targets.with_pgpassword(targets.address_of(target))
+        job = start_scan(client, address, name, dialect, database)
+    else:
+        job = _scan_what_is_not_here(client, target, name, dialect, database)
+    if no_wait:
+        show(job, [job["id"]], as_json)
+    else:
+        job = wait_for(client, job, "Scanning")
+        show(job, scan_summary(job), as_json)
+
+
+def start_scan(
+    client: Client, address: str, name: str | None, dialect: str | None, runs_in: str | None
+) -> Json:
+    request = {"target": address, "name": name, "dialect": dialect, "runsIn": runs_in}
+    job: Json = client.query(_SCAN, input=request)["scan"]
+    return job
+
+
+def _scan_what_is_not_here(
+    client: Client, target: str, name: str | None, dialect: str | None, runs_in: str | None
+) -> Json:
+    """A source by its name, or a path that only another machine's worker can see."""
+    source = next((s for s in fetch_sources(client) if target in (s["name"], s["id"])), None)
+    if source is None:
+        if target.startswith("/") and os.environ.get("HEADWATER_URL"):
+            return start_scan(client, target, name, dialect, runs_in)
+        # It may be a connection string of some other form, with a password in it.
+        shown = "that name" if set(target) & set("@=") else f"the name {target!r}"
+        raise NotFound(
+            f"No file, folder or source has {shown}. "
+            "A database's URL looks like postgresql://user@host/database."
+        )
+    if name not in (None, source["name"]):
+        raise InvalidInput("--name cannot rename a source: scan its target under the new name.")
+    if dialect is not None or runs_in is not None:
+        return start_scan(client, source["target"], source["name"], dialect, runs_in)
+    job: Json = client.query(_RESCAN, source=source["id"])["rescan"]
+    return job

@@ -1,0 +1,125 @@
+"""`headwater trace`."""
+
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from graph_schema.errors import InvalidInput
+from headwater.cli.options import MOST, AsJson
+from headwater.cli.output import show, terminal_width
+from headwater.cli.render.trace import trace_report
+from headwater.client import Client, Json
+
+# A large trace is much quicker without the fields that the tree does not show.
+_TRACE = """
+query Trace(
+  $name: String!, $direction: Direction!, $depth: Int, $limit: Int! = 5000, $asOf: DateTime,
+  $sql: Boolean!, $everything: Boolean!
+) {
+  trace(name: $name, direction: $direction, depth: $depth, limit: $limit, asOf: $asOf) {
+    root { ...Described }
+    assets { ...Described }
+    steps @include(if: $everything) { asset { ...Named } distance direction }
+    relationships { ...Edge }
+    origins { ...Named }
+    originChecks {
+      asset { ...Named }
+      queryHistory
+      sources { source { id name } scannedAt queryHistory unreadableStatements }
+    }
+    indirect { ...Edge from { name } }
+    gaps {
+      asset { ...Named } reason direction detail beyond { ...Named } source { id name }
+      sql @include(if: $sql)
+    }
+    truncated
+  }
+}
+fragment Named on Asset {
+  urn
+  ... @include(if: $everything) { name qualifiedName kind platform scanned }
+}
+fragment Described on Asset {
+  ...Named kind scanned table { ...Named kind }
+  ... @include(if: $everything) { description owner nativeType nullable }
+}
+fragment Edge on Relationship {
+  from { ...Named } to { ...Named } source { id name }
+  kind method manual derivation concealment expression expanded author note
+  ... @include(if: $sql) { sql definedIn }
+  ... @include(if: $everything) { id class indirect hasColumnDetail firstSeen lastSeen retiredAt }
+}
+"""
+
+
+def trace(
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="A URN, or a dotted suffix like orders.card_no.")
+    ],
+    downstream: Annotated[
+        bool, typer.Option("--downstream", help="Follow it to where it goes instead.")
+    ] = False,
+    depth: Annotated[
+        int | None, typer.Option(min=0, max=MOST, metavar="N", help="Stop after this many hops.")
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=0, max=100_000, metavar="N", help="Stop at this many assets, not 5,000."),
+    ] = None,
+    as_of: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Read the graph as it was then: 2026-03-01T09:30."),
+    ] = None,
+    sql: Annotated[bool, typer.Option("--sql", help="Print each hop's statement.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show where a column, a table or a file comes from."""
+    moment = _moment(as_of) if as_of is not None else None
+    found = fetch_trace(
+        Client.from_environment(),
+        name,
+        downstream=downstream,
+        depth=depth,
+        limit=limit,
+        as_of=moment,
+        with_sql=sql,
+        everything=as_json,
+    )
+    lines = trace_report(found, downstream=downstream, with_sql=sql, width=terminal_width())
+    show(found, lines, as_json)
+
+
+def fetch_trace(
+    client: Client,
+    name: str,
+    *,
+    downstream: bool = False,
+    depth: int | None = None,
+    limit: int | None = None,
+    as_of: datetime | None = None,
+    with_sql: bool = False,
+    everything: bool = False,
+) -> Json:
+    found: Json = client.query(
+        _TRACE,
+        name=name,
+        direction="DOWNSTREAM" if downstream else "UPSTREAM",
+        depth=depth,
+        limit=limit,
+        asOf=as_of and as_of.isoformat(),
+        sql=with_sql or everything,
+        everything=everything,
+    )["trace"]
+    return found
+
+
+def _moment(text: str) -> datetime:
+    """A time with no zone is local, as are the times that the commands print."""
+    try:
+        return datetime.fromisoformat(text.strip()).astimezone()
+    except (ValueError, OverflowError):
+        raise InvalidInput(
+            "--as-of takes a date or a time, like 2026-03-01, 2026-03-01T09:30 or "
+            "2026-03-01T09:30:00Z."
+        ) from None
