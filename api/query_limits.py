@@ -72,7 +72,7 @@ def _measure(query: str, most_tokens: int) -> _Size:
                 depth = 0 if node.name.value.startswith("__") else inner.depth + 1
                 size = size.beside(_Size(depth, inner.aliases + bool(node.alias), inner.fields + 1))
             elif isinstance(node, FragmentSpreadNode):
-                size = size.beside(of_fragment(node.name.value))
+                size = size.beside(of_fragment(node.name.value)).beside(_Size(fields=1))
             elif isinstance(node, InlineFragmentNode):
                 size = size.beside(of_selections(node.selection_set))
         return size

@@ -15,7 +15,14 @@ from graph_schema.errors import HeadwaterError, InvalidInput
 from graph_schema.platforms import platform_of
 
 _SECRET_NAME = r"\w*(?:password|passwd|pwd|secret|token|api_?key)\w*"
-_URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://(.*?)(?:\?(\w+=[^?]*))?", re.DOTALL)
+#: The account reaches to the last @ before the parameters, so that an unescaped @, / or ? stays in
+#: the password. After `host:port/`, though, an @ is not the account's.
+_URL = re.compile(
+    r"""([A-Za-z][A-Za-z0-9+.-]*)://
+        (?:([^:/?]*):(?!\d+/[^@]*\?\w+=)([^@]*(?:@(?:(?!\?\w+=)[^@])*)*)@)?
+        ([^?]*)(?:\?(.*))?""",
+    re.DOTALL | re.VERBOSE,
+)
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 _PASSWORD_IN_URL = re.compile(r"(://[^\s:/@]*:)\S{1,1000}(?=@)")
 _SECRET_SETTING = re.compile(rf"(?i)\b({_SECRET_NAME}\s*=\s*)(?:'[^']*'|[^\s&;]+)")
@@ -49,13 +56,10 @@ def split_credentials(address: str) -> tuple[str, Credentials]:
     url = _URL.fullmatch(address)
     if url is None or platform_of(url[1]).on_disk:
         return address, Credentials()
-    scheme, place, query = url.groups()
-    # The last @, so that an unescaped @, / or # in a password stays in the password.
-    account, at, rest = place.rpartition("@")
-    user, colon, written = account.partition(":")
-    password = None
-    if at and colon and "/" not in user:
-        password, place = unquote(written), f"{user}@{rest}" if user else rest
+    scheme, user, written, place, query = url.groups()
+    password = unquote(written or "")
+    if user:
+        place = f"{user}@{place}"
     plain, secret = [], []
     for parameter in query.split("&") if query else ():
         name, _, value = parameter.partition("=")

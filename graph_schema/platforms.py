@@ -1,6 +1,9 @@
 """How each platform names its objects."""
 
 from dataclasses import dataclass
+from string import ascii_lowercase, ascii_uppercase
+
+_ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +23,10 @@ class Platform:
     on_disk: bool = False
     #: The segments are a path to a file or an object.
     holds_files: bool = False
+
+    def fold(self, name: str) -> str:
+        # To SQLite and DuckDB, É and é are different letters.
+        return name.translate(_ASCII_LOWER) if self.on_disk else name.lower()
 
     @property
     def states_port(self) -> bool:

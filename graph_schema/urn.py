@@ -111,13 +111,13 @@ class Urn:
         if "" in segments:
             raise InvalidInput(f"An object under {self} has an empty name.")
         if self.rules.folds_tables:
-            segments = tuple(segment.lower() for segment in segments)
+            segments = tuple(map(self.rules.fold, segments))
         return Urn(self.platform, self.authority, (*self.segments, *segments))
 
     def with_column(self, column: str) -> "Urn":
         if not column:
             raise InvalidInput(f"A column of {self} has an empty name.")
-        folded = column.lower() if self.rules.folds_columns else column
+        folded = self.rules.fold(column) if self.rules.folds_columns else column
         return Urn(self.platform, self.authority, self.segments, folded)
 
     @property

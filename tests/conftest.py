@@ -1,15 +1,21 @@
 """Real servers, each started on first use and shared by the whole run."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from connectors.registry import connector_for
+from graph_schema.settings import StoreSettings
+from graph_schema.store.database import Database
+from graph_schema.store.migrations import prepare_store
 from tests.support.neo4j_server import Neo4jServer, start_neo4j
 from tests.support.postgres_server import PostgresServer, start_postgres
 from tests.support.programs import REPOSITORY
 from tests.support.redis_server import start_redis
+from tests.support.site import SECRET_KEY, ListedRecords, Site
 
 # Neither chance nor a busy machine may fail a run. To search: --hypothesis-profile=thorough.
 _untimed = settings(deadline=None, suppress_health_check=[HealthCheck.too_slow])
@@ -53,3 +59,31 @@ def pagila_url(shared_dir: Path, postgres_server: PostgresServer) -> str:
     for dump in ("pagila-schema.sql", "pagila-data.sql"):
         postgres_server.load(database, shared_dir / "data/pagila" / dump)
     return postgres_server.url(database)
+
+
+@pytest.fixture(scope="session")
+def database(neo4j_server: Neo4jServer) -> Iterator[Database]:
+    settings = StoreSettings(
+        neo4j_url=neo4j_server.url,
+        neo4j_user=neo4j_server.user,
+        neo4j_password=neo4j_server.password,
+        secret_key=SECRET_KEY,
+    )
+    prepare_store(settings)
+    with closing(Database.connect(settings)) as connected:
+        yield connected
+
+
+@pytest.fixture
+def site(database: Database, monkeypatch: pytest.MonkeyPatch) -> Iterator[Site]:
+    """An empty Headwater in this process."""
+
+    def find_connector(address, name=None):
+        listed = ListedRecords.recognises(address)
+        return ListedRecords if listed else connector_for(address, name)
+
+    monkeypatch.setattr("workers.scan.connector_for", find_connector)
+    empty = Site(database)
+    empty.reset()
+    with empty.http:
+        yield empty

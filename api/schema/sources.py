@@ -1,6 +1,7 @@
 """Sources, and the jobs that scan them."""
 
 from datetime import datetime
+from typing import Annotated
 
 import strawberry
 
@@ -13,6 +14,9 @@ from graph_schema.store.jobs import JobKind, JobState
 from graph_schema.store.sources import SourceConfig, SourceState
 from graph_schema.vocabulary import Method
 from jobs.scan_requests import ScanRequest, prepare
+
+# Strawberry's permission check has a parameter of this name itself.
+SourceArgument = Annotated[str, strawberry.argument(name="source")]
 
 
 @strawberry.type
@@ -205,18 +209,16 @@ class SourceMutations:
         return await submit(info, JobKind.SCAN, source.id, config)
 
     @strawberry.mutation(permission_classes=[IsAdmin], description="`source` is an id or a name.")
-    async def rescan(self, info: Info, source: str) -> Job:
-        return await submit(info, JobKind.SCAN, (await _find(info, source, active=True)).id)
+    async def rescan(self, info: Info, key: SourceArgument) -> Job:
+        return await submit(info, JobKind.SCAN, (await _find(info, key, active=True)).id)
 
     @strawberry.mutation(
         permission_classes=[IsAdmin],
         description="Retires its claims and edges, which `asOf` still shows, and forgets its "
         "credentials.",
     )
-    async def remove_source(self, info: Info, source: str) -> Job:
-        return await submit(
-            info, JobKind.REMOVE_SOURCE, (await _find(info, source, active=True)).id
-        )
+    async def remove_source(self, info: Info, key: SourceArgument) -> Job:
+        return await submit(info, JobKind.REMOVE_SOURCE, (await _find(info, key, active=True)).id)
 
     @strawberry.mutation(
         permission_classes=[IsAdmin],

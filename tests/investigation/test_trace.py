@@ -1,0 +1,160 @@
+from itertools import pairwise
+
+import pytest
+
+from graph_schema.records import ColumnPair, RelationshipRecord
+from graph_schema.store import lineage_reads
+from graph_schema.store.database import Transaction
+from graph_schema.store.layout import COLUMN_LINEAGE
+from graph_schema.store.snapshot import Snapshot
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import Direction, Method, RelationshipClass
+from tests.support.site import table, write_files
+
+DB = "postgres://db.example.com/shop"
+
+
+def urn(name):
+    return Urn.parse(f"{DB}/public/{name}")
+
+
+def link(start, end, relationship_class=RelationshipClass.LINEAGE, columns=True):
+    pairs = (ColumnPair("x", "x"),) if columns else ()
+    return RelationshipRecord(
+        urn(start), urn(end), relationship_class, Method.DECLARED, None, pairs, columns
+    )
+
+
+def report(site, pairs, *others):
+    names = {name for pair in pairs for name in pair}
+    tables = [table(str(urn(name)), "x") for name in sorted(names)]
+    site.report("graph", [*tables, *(link(*pair) for pair in pairs), *others])
+
+
+def ladder(diamonds):
+    sides = [(f"j{n}", f"{side}{n}", f"j{n + 1}") for n in range(diamonds) for side in "lr"]
+    return [pair for path in sides for pair in pairwise(path)]
+
+
+def database_hits(site, urn_text):
+    """What the walk's one variable-length query costs Neo4j, and the operators that it uses."""
+    query = lineage_reads.read_ahead_query([COLUMN_LINEAGE], Direction.UPSTREAM)
+    seen = dict(Snapshot.now(site.database).seen)
+    result = site.database.driver.execute_query(
+        f"PROFILE {query}", urns=[urn_text], ahead=200, seen=seen
+    )
+    steps = [result.summary.profile]
+    for step in steps:
+        steps += step.get("children", [])
+    return sum(step["dbHits"] for step in steps), " ".join(step["operatorType"] for step in steps)
+
+
+def test_a_cycle_ends_and_has_no_origin(site):
+    report(site, [("a", "b"), ("b", "c"), ("c", "a")])
+    trace = site.trace("a.x")
+    assert (trace.assets, len(trace.edges), trace.origins) == (["c.x", "b.x"], 3, set())
+    assert sorted(site.trace("a.x", direction="BOTH").assets) == ["b.x", "c.x"]
+
+
+def test_a_ladder_of_forty_diamonds_costs_no_more_than_a_chain_of_as_many_assets(site, monkeypatch):
+    chain = list(pairwise(f"c{n}" for n in range(121)))
+    report(site, ladder(40) + chain)
+    queries, run = [], Transaction.run
+    monkeypatch.setattr(Transaction, "run", lambda *a, **k: queries.append(1) or run(*a, **k))
+
+    on_ladder = site.trace("j40.x")
+    ladder_queries = len(queries)
+    on_chain = site.trace("c120.x")
+
+    assert len(on_ladder.assets) == len(set(on_ladder.assets)) == len(on_chain.assets) == 120
+    assert (len(on_ladder.edges), on_ladder.origins) == (160, {"j0.x"})
+    assert on_ladder.raw["steps"][-1]["distance"] == 80
+    assert ladder_queries <= len(queries) - ladder_queries < 40
+    ladder_hits, operators = database_hits(site, f"{urn('j40')}#x")
+    assert "Pruning,BFS" in operators
+    assert ladder_hits < 3 * database_hits(site, f"{urn('c120')}#x")[0]
+
+
+def test_depth_and_limit_say_that_they_cut_and_make_no_false_origin(site):
+    report(site, list(pairwise("abcd")))
+    for cut in ({"depth": 2}, {"limit": 2}):
+        trace = site.trace("d.x", **cut)
+        assert (trace.assets, trace.raw["truncated"]) == (["c.x", "b.x"], True)
+        assert (trace.hops, trace.origins) == ({("c.x", "d.x"), ("b.x", "c.x")}, set())
+    for whole in ({"depth": 3}, {"limit": 3}):
+        trace = site.trace("d.x", **whole)
+        assert (trace.origins, trace.raw["truncated"]) == ({"a.x"}, False)
+
+
+def test_both_directions_do_not_turn_round_into_siblings(site):
+    report(site, [("a", "b"), ("b", "c"), ("a", "sibling"), ("partner", "c")])
+    steps = site.trace("b.x", direction="BOTH").raw["steps"]
+    assert [(s["asset"]["qualifiedName"], s["direction"], s["distance"]) for s in steps] == [
+        ("shop.public.a.x", "UPSTREAM", 1),
+        ("shop.public.c.x", "DOWNSTREAM", 1),
+    ]
+
+
+def test_a_wide_trace_reaches_everything(site):
+    report(
+        site, [(f"in{n}", "hub") for n in range(300)] + [(f"raw{n}", f"in{n}") for n in range(300)]
+    )
+    assert site.trace("hub.x").origins == {f"raw{n}.x" for n in range(300)}
+
+
+@pytest.mark.parametrize("other", sorted(set(RelationshipClass) - {RelationshipClass.LINEAGE}))
+def test_only_lineage_is_a_hop(site, other):
+    report(site, [("a", "b")], link("c", "b", other), link("b", "d", other))
+    assert site.trace("b.x", direction="BOTH").assets == ["a.x"]
+    assert site.trace("public.b", direction="BOTH").assets == ["public.a"]
+    assert site.relationships("b.x", f"class: {other}, direction: UPSTREAM")
+
+
+def test_a_pair_of_tables_is_a_gap_until_a_complete_statement_covers_it(site, tmp_path):
+    report(site, [("b", "c")], table(str(urn("a")), "x"), link("a", "b", columns=False))
+    trace = site.trace("c.x")
+    assert (trace.origins, trace.gaps) == (set(), {("b.x", "TABLE_LEVEL_ONLY")})
+    assert site.trace("a.x", direction="DOWNSTREAM").gaps == {("a.x", "TABLE_LEVEL_ONLY")}
+    assert site.trace("public.c").origins == {"public.a"}
+
+    site.draw("a.x", "b.x")
+    assert site.trace("c.x").gaps == {("b.x", "TABLE_LEVEL_ONLY")}
+
+    site.scan(write_files(tmp_path, load="INSERT INTO b SELECT x FROM a"), runsIn=DB)
+    trace = site.trace("c.x")
+    assert (trace.origins, trace.gaps) == ({"a.x"}, set())
+
+
+def test_a_filter_is_listed_apart_and_is_no_hop(site, tmp_path):
+    script = """CREATE TABLE a (x int, flag bool, k int); CREATE TABLE allowed (k int);
+        CREATE VIEW v AS SELECT x FROM a WHERE flag AND k IN (SELECT k FROM allowed)"""
+    site.scan(write_files(tmp_path, all=script), runsIn=DB)
+    trace = site.trace("v.x")
+    assert trace.assets == ["a.x"]
+    assert trace.indirect == {(c, "public.v", "FILTER") for c in ("a.flag", "a.k", "allowed.k")}
+    assert site.trace("public.v").origins == {"public.a", "public.allowed"}
+    downstream = site.trace("a.flag", direction="DOWNSTREAM")
+    assert (downstream.assets, downstream.indirect) == ([], {("a.flag", "public.v", "FILTER")})
+
+
+def test_a_write_straight_into_a_partition_is_a_gap_at_its_parent(site):
+    part = table(str(urn("part")), "x", partition_of=urn("whole"))
+    report(site, [("whole", "v")], part)
+    assert site.trace("v.x").origins == {"whole.x"}
+    report(site, [("whole", "v")], part, link("elsewhere", "part"))
+    trace = site.trace("v.x")
+    assert (trace.origins, trace.gaps) == (set(), {("whole.x", "OTHER_PARTITION")})
+
+
+def test_an_origin_says_what_was_checked(site, tmp_path):
+    report(site, [("a", "b")])
+    site.report("unrelated", [table("postgres://elsewhere/d/public/t", "x")])
+    site.scan(write_files(tmp_path, junk="WITH ((("), name="scripts", runsIn=DB)
+    [check] = site.query(
+        """{ trace(name: "b.x") { originChecks { asset { name } queryHistory
+             sources { source { name } scannedAt unreadableStatements } } } }"""
+    )["originChecks"]
+    assert check["queryHistory"] is False
+    assert all(each["scannedAt"] for each in check["sources"])
+    unreadable = {each["source"]["name"]: each["unreadableStatements"] for each in check["sources"]}
+    assert unreadable == {"graph": 0, "scripts": 1}
