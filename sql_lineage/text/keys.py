@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from sql_lineage.text.decode import normalise_text
 from sql_lineage.text.keywords import STARTERS
-from sql_lineage.text.lexer import Kind, Tokens, tokenize
+from sql_lineage.text.lexer import Kind, Token, Tokens, tokenize
 from sql_lineage.text.syntax import Case, syntax_of
 from sql_lineage.text.tokens import key_at, words
 
@@ -42,19 +42,35 @@ def statement_key(sql: str, dialect: str, context: Sequence[str] = ()) -> str:
 
 
 def _spellings(tokens: Tokens, case_matters: Case) -> Iterator[str]:
-    if case_matters is Case.NONE:
-        return (token.key or token.text for token in tokens)
-    exact = set(_table_names(tokens))
+    exact = set(_json_steps(tokens) if case_matters is Case.PATHS else ())
+    if case_matters in (Case.TABLES, Case.ALL):
+        exact.update(_table_names(tokens))
     if case_matters is Case.ALL:
         exact.update(
             index
             for index, token in enumerate(tokens)
             if token.key not in _KEYWORDS and key_at(tokens, index + 1) != "("
         )
-    return (
-        token.text if index in exact else token.key or token.text
-        for index, token in enumerate(tokens)
-    )
+    return (token.text if index in exact else _folded(token) for index, token in enumerate(tokens))
+
+
+def _folded(token: Token) -> str:
+    if token.kind is Kind.NUMBER:
+        return token.text.upper()
+    if token.kind is Kind.STRING and token.text[0].isalpha():
+        return token.text[0].upper() + token.text[1:]
+    return token.key or token.text
+
+
+def _json_steps(tokens: Tokens) -> Iterator[int]:
+    """The fields of Snowflake's `column:field.field`."""
+    in_path = False
+    for index, token in enumerate(tokens):
+        if token.kind is Kind.WORD:
+            before = key_at(tokens, index - 1)
+            in_path = before == ":" or (in_path and before == ".")
+            if in_path:
+                yield index
 
 
 def _table_names(tokens: Tokens) -> Iterator[int]:

@@ -32,6 +32,8 @@ class Case(Enum):
     """The unquoted names whose letter case matters."""
 
     NONE = auto()
+    #: The fields of a JSON path.
+    PATHS = auto()
     TABLES = auto()
     ALL = auto()
 
@@ -107,6 +109,7 @@ _ALL = (
         "snowflake",
         Language.SNOWFLAKE,
         (Client.BANG,),
+        Case.PATHS,
         backslash_escapes=True,
         dollar_tag="",
         slash_comments=True,

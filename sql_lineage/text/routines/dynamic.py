@@ -16,7 +16,7 @@ _LONGEST = 20_000
 _MOST_ALTERNATIVES = 8
 _DEEPEST = 3
 _FORMAT_HOLE = re.compile(r"%(?:\d+\$)?-?\d*[a-zA-Z]")
-_FOREIGN_HOLE = re.compile(r"\$?\{[^{}]{0,200}\}|%\(?\w{0,60}?\)?[sd]")
+_FOREIGN_HOLE = re.compile(r"\$?\{[^{}]{0,200}\}|%(?:\(\w{1,60}\)|\d+\$)?[sdIL]")
 _NAME = re.compile(rf"""[\w$#@."`\[\]{_HOLE}]+(?:-[\w$#@."`\[\]{_HOLE}]+)*""")
 _EMBEDDED_WRITE = re.compile(
     r"""(['"`])\s*+((?:INSERT\s+(?:INTO|OVERWRITE)|MERGE\s+INTO|UPDATE|COPY\s+INTO|CREATE)\s"""

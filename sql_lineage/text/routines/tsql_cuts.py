@@ -54,6 +54,8 @@ def is_one_plain_statement(sql: str) -> bool:
             if not awaits_query:
                 return False
             awaits_query = False
+        elif found[0] == b"INSERT" and awaits_query:
+            return False
     return True
 
 
@@ -94,6 +96,10 @@ def _statement_end(tokens: Tokens, start: int) -> int:
         elif depth or cases:
             if key in _NEVER_INSIDE and before != "(" and _begins(tokens, index, verb):
                 return index
+        elif (
+            key == "WITH" and before in ("AS", "FOR", "RETURN") and _names_a_cte(tokens, index + 1)
+        ):
+            awaiting = "WITH"
         elif awaiting == "WITH" and (key in _WRITES or key == "SELECT"):
             verb, awaiting = key, key if key in ("INSERT", "UPDATE") else ""
         elif (awaiting == "INSERT" and key in ("SELECT", "VALUES", "EXEC", "EXECUTE")) or (
@@ -112,14 +118,14 @@ def _begins(tokens: Tokens, index: int, verb: str) -> bool:
     if key in ("END", "ELSE"):
         return True
     if key == "SELECT":
-        return before not in _BEFORE_SUBQUERY and not (verb == "RETURN" == before)
+        return before not in _BEFORE_SUBQUERY
     if key in _WRITES:
         is_clause = before in ("THEN", "FOR", "BULK") or (before == "ON" and verb != "SET")
         is_option = before == "ON" and after not in ("CASCADE", "NO", "SET")
         is_test = key == "UPDATE" and after == "("
         return (is_option or not is_clause) and not is_test and after not in ("JOIN", "RANGE")
     if key == "WITH":
-        return before not in ("AS", "FOR", "RETURN") and _names_a_cte(tokens, index + 1)
+        return _names_a_cte(tokens, index + 1)
     if key not in _SOMETIMES:
         return after == ":" and token_at(tokens, index + 2).kind is Kind.WORD
     return {

@@ -83,7 +83,8 @@ def assign(scope: Scope, names: Iterable[str], value: Tokens, *, partly: bool = 
         add_dynamic(scope, inner[2 : find(inner, ("USING",))], value[0].start, names)
         return
     if is_query(inner) and inner[0].key != "(":
-        text = scope.render(inner)
+        as_struct = len(names) > 1 and (key_at(inner, 1), key_at(inner, 2)) == ("AS", "STRUCT")
+        text = scope.render([inner[0], *inner[3:]] if as_struct else inner)
     else:
         text = "SELECT " + scope.render(inner if len(names) > 1 else value, expression=True)
     remember(scope, names[0], value)

@@ -1,0 +1,1 @@
+"""Finding the credentials and personal values in SQL."""
