@@ -1,7 +1,13 @@
 # One image for the API, the workers and beat. It holds no Java: Neo4j runs beside it.
+FROM node:22-bookworm-slim AS web
+COPY web/graphiql /source
+WORKDIR /source
+RUN npm ci --ignore-scripts && npm run build -- /static/graphiql
+
 FROM python:3.11-slim-bookworm AS build
 RUN python -m venv /opt/headwater
 COPY . /source
+COPY --from=web /static /source/api/static
 RUN /opt/headwater/bin/pip install --no-cache-dir -c /source/constraints.txt /source
 
 FROM python:3.11-slim-bookworm

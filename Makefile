@@ -1,6 +1,7 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+WEB_SOURCES := web/build_hook.py $(wildcard web/graphiql/*.*)
 
 .PHONY: demo install test lint format tools constraints
 
@@ -37,12 +38,12 @@ $(BIN)/pip:
 		{ echo "$(PYTHON) was not found: install Python 3.11, or name it with PYTHON=." >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
-.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.installed: pyproject.toml constraints.txt $(WEB_SOURCES) | $(BIN)/pip
 	@echo "Installing Headwater into .venv"
 	@$(PIP_INSTALL) --editable .
 	@touch $@
 
-.venv/.installed-test: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.installed-test: pyproject.toml constraints.txt $(WEB_SOURCES) | $(BIN)/pip
 	@echo "Installing Headwater and its test tools into .venv"
 	@$(PIP_INSTALL) --editable '.[test]'
 	@touch .venv/.installed $@
