@@ -1,5 +1,6 @@
 """SQL text and a catalog in, lineage out. Pure."""
 
+from sql_lineage.batch import SchemaCatalog, analyse_scripts
 from sql_lineage.dialects import check_dialect
 from sql_lineage.model import (
     RESULT,
@@ -38,11 +39,13 @@ __all__ = [
     "Location",
     "Problem",
     "Relation",
+    "SchemaCatalog",
     "ScriptLineage",
     "Shape",
     "StatementLineage",
     "TableName",
     "Write",
     "analyse_script",
+    "analyse_scripts",
     "check_dialect",
 ]

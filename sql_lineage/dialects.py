@@ -7,6 +7,7 @@ from functools import cache
 from sqlglot.dialects.dialect import Dialect, Dialects, NormalizationStrategy
 
 from graph_schema.errors import InvalidInput
+from graph_schema.platforms import platform_of_dialect
 
 
 class Folding(Enum):
@@ -46,7 +47,43 @@ class Rules:
     using_keeps_order: bool = False
     #: A double-quoted name that is no column is a string.
     quoted_strings: bool = False
-    #: What the engine calls an output column without an alias, from its 0 or 1-based position.
+    #: A subquery in FROM sees the tables before it without the word LATERAL.
+    implicit_lateral: bool = False
+    #: INTERSECT binds no tighter than UNION and EXCEPT.
+    flat_set_operations: bool = False
+    #: One pair of quotes may hold a whole dotted name, and a bare name may hold dashes.
+    paths_in_quotes: bool = False
+    #: An INSERT without a column list may fill only the table's first columns.
+    short_inserts: bool = False
+    #: `$1` is the first column, not a parameter.
+    numbered_columns: bool = False
+    #: In a routine, a variable hides a column of its name.
+    variables_first: bool = False
+    #: A routine's own variables start with @, which elsewhere marks those of the session.
+    marked_variables: bool = False
+    #: It has COLUMNS(...), which repeats an expression for many columns.
+    column_patterns: bool = False
+    #: A function in a select list, such as EXPLODE, may give several columns.
+    generators_in_select: bool = False
+    #: A quoted name in FROM may be the path of a file.
+    reads_paths: bool = False
+    #: DUAL is a table of one row, and no asset.
+    has_dual: bool = False
+    #: What the first column of VALUES is called. The others count on from there.
+    first_values_column: str = "column1"
+    #: CREATE TABLE (columns) AS matches the query's columns by name, and adds the others.
+    declares_by_name: bool = False
+    #: A table that is renamed to a bare name moves to the current schema.
+    renames_across_schemas: bool = False
+    #: What `USE name` chooses: a database, or else a schema.
+    uses_databases: bool = False
+    #: What the engine calls a column whose name is taken, from the name and a count.
+    repeated_column: str = ""
+    #: An output column without an alias is named after its function, or the column that it casts.
+    names_by_function: bool = False
+    #: The schema that a database starts in.
+    default_schema: str | None = None
+    #: What the engine calls an output column without an alias, from its position. If empty, its SQL.
     unnamed_column: str = "_col_{0}"
     #: Names that look like columns and are not, in lower case.
     pseudo_columns: frozenset[str] = frozenset()
@@ -57,6 +94,10 @@ class Rules:
         if self.folding is Folding.KEEP:
             return name
         return name.lower() if self.folding is Folding.LOWER else name.upper()
+
+    def key(self, name: str) -> str:
+        """What a column, an alias or a CTE is compared by."""
+        return name if self.exact_columns else name.lower()
 
 
 def _words(text: str) -> frozenset[str]:
@@ -73,22 +114,33 @@ _POSTGRES = Rules(
     exact_columns=True,
     exact_tables=True,
     row_references=True,
+    short_inserts=True,
+    names_by_function=True,
     unnamed_column="?column?",
     pseudo_columns=_words("ctid xmin xmax cmin cmax tableoid user"),
     temporary_schemas=_words("pg_temp"),
 )
 _MYSQL = Rules(
+    declares_by_name=True,
+    renames_across_schemas=True,
+    has_dual=True,
+    first_values_column="column_0",
+    variables_first=True,
     exact_tables=True,
     depth=2,
     unnamed_column="",
     pseudo_columns=_words("_rowid utc_date utc_time utc_timestamp"),
 )
 _TSQL = Rules(
+    marked_variables=True,
+    uses_databases=True,
     grouping_aliases=False,
     implicit_recursion=True,
     pseudo_columns=_words("user $action $identity $rowguid"),
 )
 _HIVE = Rules(
+    generators_in_select=True,
+    first_values_column="col1",
     folding=Folding.LOWER,
     depth=2,
     dotted_fields=True,
@@ -96,6 +148,9 @@ _HIVE = Rules(
     pseudo_columns=_words("input__file__name block__offset__inside__file grouping__id"),
 )
 _SPARK = Rules(
+    generators_in_select=True,
+    reads_paths=True,
+    first_values_column="col1",
     lateral_aliases=True,
     dotted_fields=True,
     unnamed_column="",
@@ -111,7 +166,7 @@ _TRINO = Rules(
 )
 
 _RULES = {
-    "": Rules(lateral_aliases=True, dotted_fields=True, row_references=True),
+    "": Rules(dotted_fields=True, row_references=True, implicit_recursion=True, has_dual=True),
     "postgres": _POSTGRES,
     "materialize": _POSTGRES,
     "risingwave": _POSTGRES,
@@ -120,6 +175,8 @@ _RULES = {
         lateral_aliases=True,
         dotted_fields=True,
         implicit_unnest=True,
+        short_inserts=True,
+        names_by_function=True,
         unnamed_column="?column?",
         pseudo_columns=_words("sysdate user current_user_id $path $size"),
     ),
@@ -128,6 +185,8 @@ _RULES = {
     "starrocks": _MYSQL,
     "singlestore": _MYSQL,
     "sqlite": Rules(
+        flat_set_operations=True,
+        repeated_column="{0}:{1}",
         implicit_recursion=True,
         using_keeps_order=True,
         quoted_strings=True,
@@ -136,6 +195,12 @@ _RULES = {
         temporary_schemas=_words("temp"),
     ),
     "duckdb": Rules(
+        column_patterns=True,
+        reads_paths=True,
+        first_values_column="col0",
+        implicit_lateral=True,
+        uses_databases=True,
+        repeated_column="{0}_{1}",
         lateral_aliases=True,
         row_references=True,
         dotted_fields=True,
@@ -147,6 +212,8 @@ _RULES = {
     "tsql": _TSQL,
     "fabric": _TSQL,
     "oracle": Rules(
+        has_dual=True,
+        flat_set_operations=True,
         folding=Folding.UPPER,
         exact_columns=True,
         exact_tables=True,
@@ -158,6 +225,9 @@ _RULES = {
         ),
     ),
     "snowflake": Rules(
+        has_dual=True,
+        numbered_columns=True,
+        uses_databases=True,
         folding=Folding.UPPER,
         exact_columns=True,
         exact_tables=True,
@@ -167,6 +237,7 @@ _RULES = {
         pseudo_columns=_words("level"),
     ),
     "bigquery": Rules(
+        paths_in_quotes=True,
         exact_tables=True,
         row_references=True,
         dotted_fields=True,
@@ -185,6 +256,9 @@ _RULES = {
     "athena": _TRINO,
     "dune": _TRINO,
     "clickhouse": Rules(
+        declares_by_name=True,
+        renames_across_schemas=True,
+        column_patterns=True,
         exact_columns=True,
         exact_tables=True,
         depth=2,
@@ -241,4 +315,9 @@ def rules_of(name: str) -> Rules:
     if rules is None:
         upper = sqlglot_dialect(name).normalization_strategy is NormalizationStrategy.UPPERCASE
         rules = replace(_RULES[""], folding=Folding.UPPER if upper else Folding.KEEP)
-    return replace(rules, name=name, pseudo_columns=rules.pseudo_columns | _EVERYWHERE)
+    return replace(
+        rules,
+        name=name,
+        pseudo_columns=rules.pseudo_columns | _EVERYWHERE,
+        default_schema=platform_of_dialect(name).default_schema,
+    )

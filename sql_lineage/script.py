@@ -1,22 +1,28 @@
-"""A script in, its lineage out."""
+"""A script in, its lineage out: one statement after another, each at its own risk."""
 
-import sqlglot
-from sqlglot import exp
+import logging
 
-from graph_schema.vocabulary import LineageKind
-from sql_lineage.model import (
-    RESULT,
-    Catalog,
-    Defaults,
-    Input,
-    Problem,
-    ScriptLineage,
-    StatementLineage,
-    TableName,
-    Write,
-)
+from sqlglot._version import __version__ as sqlglot_version
 
-PARSER_VERSION = f"0+sqlglot{sqlglot.__version__}"
+from sql_lineage import cache
+from sql_lineage.dialects import check_dialect, rules_of
+from sql_lineage.limits import Unreadable
+from sql_lineage.model import Catalog, Defaults, Problem, ScriptLineage, StatementLineage
+from sql_lineage.query.analysis import Analysis
+from sql_lineage.session import CatalogFailed, Session
+from sql_lineage.statements.dispatch import dispatch, moves_nothing
+from sql_lineage.statements.dml import read_any
+from sql_lineage.statements.salvage import salvage
+from sql_lineage.statements.writes import conclude
+from sql_lineage.syntax.tokens import tokenise
+from sql_lineage.text.piece import Piece, PieceKind
+from sql_lineage.text.split import split_script
+
+#: Raise the first number with every change that can alter a result: stored results depend on it.
+PARSER_VERSION = f"1+sqlglot{sqlglot_version}"
+
+_NO_DEFAULTS = Defaults()
+_log = logging.getLogger(__name__)
 
 
 def analyse_script(
@@ -24,28 +30,55 @@ def analyse_script(
     *,
     dialect: str = "",
     catalog: Catalog | None = None,
-    defaults: Defaults = Defaults(),  # noqa: B008
+    defaults: Defaults = _NO_DEFAULTS,
 ) -> ScriptLineage:
-    def name(table: exp.Table) -> TableName:
-        parts = tuple(part.name for part in table.parts)
-        if len(parts) == 1:
-            parts = (*defaults.search_path[:1], *parts)
-        if len(parts) == 2 and defaults.database:
-            parts = (defaults.database, *parts)
-        return TableName(parts)
-
-    try:
-        trees = sqlglot.parse(text, read=dialect)
-    except sqlglot.errors.SqlglotError:
-        problem = Problem("The statement could not be parsed.")
-        return ScriptLineage((StatementLineage(text, 1, problem=problem),), ())
+    """Never raises on bad SQL. Statements that move no data are left out of the result."""
+    dialect = check_dialect(dialect)
+    session = Session(rules_of(dialect), catalog, defaults)
     statements = []
-    for tree in trees:
-        if isinstance(tree, exp.Query | exp.Create | exp.Insert):
-            ctes = {cte.alias for cte in tree.find_all(exp.CTE)}
-            own = None if isinstance(tree, exp.Query) else tree.this.find(exp.Table)
-            read = [t for t in tree.find_all(exp.Table) if t is not own and t.name not in ctes]
-            inputs = tuple(Input(source, False) for source in dict.fromkeys(map(name, read)))
-            write = Write(name(own) if own else RESULT, LineageKind.DERIVED, inputs)
-            statements.append(StatementLineage(tree.sql(dialect), 1, (write,)))
-    return ScriptLineage(tuple(statements), ())
+    try:
+        for number, piece in enumerate(split_script(text, dialect)):
+            if (statement := _analyse_piece(piece, number, session)) is not None:
+                statements.append(statement)
+    except CatalogFailed as failure:
+        raise failure.error from None
+    return ScriptLineage(tuple(statements), session.definitions())
+
+
+def _analyse_piece(piece: Piece, number: int, session: Session) -> StatementLineage | None:
+    message = piece.reason or "The statement could not be read."
+    if piece.kind not in (PieceKind.DYNAMIC, PieceKind.BROKEN):
+        if moves_nothing(piece.text):
+            return None
+        try:
+            return _analyse_statement(Analysis(session, piece, number, read_any))
+        except Unreadable as error:
+            message = str(error)
+        except RecursionError:
+            message = "The statement is over the limit of nested queries."
+        except CatalogFailed:
+            raise
+        except Exception as error:
+            # The parser accepts much that no engine would, and gives odd trees for it.
+            _log.debug("Line %d of a script raised %s.", piece.line, type(error).__name__)
+            message = "The statement has a form that is not understood."
+    problem: Problem = salvage(message, Analysis(session, piece, number, read_any))
+    return StatementLineage(piece.text, piece.line, problem=problem)
+
+
+def _analyse_statement(analysis: Analysis) -> StatementLineage | None:
+    piece, session = analysis.piece, analysis.session
+    tokens = tokenise(piece.text, session.rules)
+    key = cache.key_of(tokens, piece, session)
+    lineage = cache.recall(key, tokens, piece, session) if key else None
+    if lineage is None:
+        dispatch(tokens.rest(), analysis)
+        if not analysis.writes and not analysis.root.inputs and not analysis.root.uses:
+            return None
+        lineage = conclude(analysis)
+        if key:
+            cache.remember(key, tokens, lineage, analysis)
+    if session.drafts:
+        for write in lineage.writes:
+            session.note_written(write.target)
+    return lineage

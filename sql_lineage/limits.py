@@ -1,0 +1,26 @@
+"""How large a statement may be. Past a limit it is refused by name, and the script goes on."""
+
+MAX_CHARACTERS = 32_000_000
+#: Counted after rows of VALUES that differ only in their values are left out.
+MAX_TOKENS = 250_000
+#: Brackets and CASE expressions inside each other.
+MAX_NESTING = 300
+#: In one select list, once its stars are expanded.
+MAX_COLUMNS = 20_000
+#: Columns followed through one statement, counted again at each query that they pass.
+MAX_STEPS = 5_000_000
+#: Of an edge's expression. A longer one ends in an ellipsis.
+MAX_EXPRESSION_CHARACTERS = 1_000
+
+#: How many statements are remembered, and how many tokens each may have.
+CACHED_STATEMENTS = 2_000
+MAX_CACHED_TOKENS = 2_000
+
+
+class Unreadable(Exception):
+    """The statement cannot be analysed. The message is one sentence that quotes no literal."""
+
+
+class TooLarge(Unreadable):
+    def __init__(self, limit: int, unit: str) -> None:
+        super().__init__(f"The statement is over the limit of {limit:,} {unit}.")

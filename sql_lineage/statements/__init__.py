@@ -1,0 +1,1 @@
+"""What each kind of statement writes, defines or changes in the session."""

@@ -1,0 +1,271 @@
+"""CREATE TABLE and CREATE VIEW, in all their forms."""
+
+from collections.abc import Sequence
+
+from graph_schema.vocabulary import AssetKind, LineageKind
+from sql_lineage.limits import Unreadable
+from sql_lineage.model import Location, TableName
+from sql_lineage.query.analysis import Analysis
+from sql_lineage.query.expressions import evaluate
+from sql_lineage.query.rows import Item, Rest, Rows, blurred
+from sql_lineage.query.scope import Scope, Source
+from sql_lineage.query.trail import Interim
+from sql_lineage.query.values import CONSTANT, unknown
+from sql_lineage.session import Draft, Known
+from sql_lineage.statements import updates
+from sql_lineage.statements.definitions import define_from_query
+from sql_lineage.statements.dml import read_tokens
+from sql_lineage.statements.table_body import TableBody
+from sql_lineage.statements.transfers import load_by_name
+from sql_lineage.statements.writes import PendingWrite, Target, by_position, keep_temporary
+from sql_lineage.syntax.parsing import parse_expressions
+from sql_lineage.syntax.tokens import STRING, Name, Tokens
+
+_TEMPORARY = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
+_QUERY_STARTS = frozenset({"SELECT", "WITH", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT"})
+_SELF_DESCRIBING = frozenset({"PARQUET", "ORC", "AVRO", "DELTA", "ICEBERG", "JSON"})
+_PATH_OPTIONS = frozenset({"LOCATION", "PATH", "URIS", "EXTERNAL_LOCATION", "FILENAME"})
+#: Engines that fill a table from a remote one, or from a queue.
+_REMOTE_ENGINES = frozenset({"DISTRIBUTED", "KAFKA", "MYSQL", "POSTGRESQL", "MERGE", "FEDERATED"})
+_AFTER_QUERY = (
+    ("WITH", "NO", "DATA"),
+    ("WITH", "DATA"),
+    ("DISTRIBUTED", "BY"),
+    ("DISTRIBUTED", "RANDOMLY"),
+    ("ON", "COMMIT"),
+)
+
+
+def create_table(
+    tokens: Tokens, modifiers: Sequence[str], kind: AssetKind, analysis: Analysis
+) -> None:
+    """The cursor stands after the word TABLE or VIEW."""
+    session = analysis.session
+    keeps_existing = tokens.take("IF", "NOT", "EXISTS")
+    name = tokens.take_name()
+    temporary = session.is_temporary_name(name) or not _TEMPORARY.isdisjoint(modifiers)
+    if tokens.take("ON", "CLUSTER"):
+        tokens.at += 1
+    into = tokens.take_name() if tokens.take("TO") else None
+    body = TableBody()
+    if tokens.peek() == "(" and not _starts_query(tokens, tokens.at):
+        body.read(tokens.take_group() or tokens.slice(0, 0), session)
+    query_start = _find_query(tokens)
+    options = tokens.slice(tokens.at, query_start)
+    existing = session.known(session.new(name)) if keeps_existing and not temporary else None
+    earlier = session.draft(session.new(name)) if existing else None
+
+    if query_start is not None:
+        rows = read_tokens(_query_of(tokens, query_start), analysis)
+        if into is not None:
+            # ClickHouse's materialised view only passes its rows on.
+            target = Target(into, analysis)
+            target.write(updates.by_name(rows, target, spare_columns=True))
+            return
+        draft = define_from_query(name, _under(body, rows, analysis), kind, temporary, analysis)
+        _add_declarations(draft, body)
+    elif (original := _cloned(options)) is not None:
+        rows = analysis.read_named(original)[0]
+        draft = define_from_query(name, rows, kind, temporary, analysis, LineageKind.COPY)
+    elif kind is AssetKind.VIEW and "AS" in options.words:
+        raise Unreadable("The view's query could not be found.")
+    else:
+        draft = _create_empty(name, body, options, modifiers, temporary, analysis)
+    if earlier is not None and earlier.complete:
+        session.define(earlier)
+    elif draft is not None and existing is not None and existing.columns is not None:
+        draft.known = Known(existing.columns, draft.known.automatic)
+
+
+def _starts_query(tokens: Tokens, index: int) -> bool:
+    while tokens.word(index) == "(":
+        index += 1
+    return tokens.word(index) in _QUERY_STARTS and tokens.word(index + 1) not in (",", ")")
+
+
+def _find_query(tokens: Tokens) -> int | None:
+    for index in tokens.level():
+        word = tokens.words[index]
+        if word == "AS" and _starts_query(tokens, index + 1):
+            return index + 1
+        # MySQL and Spark need no AS.
+        if word == "SELECT" or (word == "(" and _starts_query(tokens, index)):
+            return index
+        if word == "WITH" and tokens.has(index + 2, "AS", "("):
+            return index
+        if word == "AS" and tokens.word(index + 1) in ("EXECUTE", "EXEC"):
+            raise Unreadable("The table is filled by a statement that is prepared elsewhere.")
+    return None
+
+
+def _query_of(tokens: Tokens, start: int) -> Tokens:
+    query = tokens.slice(start)
+    ends = [index for words in _AFTER_QUERY if (index := query.find(*words, start=1)) is not None]
+    ends = [
+        index
+        for index in ends
+        if query.word(index + 2) not in ("AS", "(") or query.word(index) != "WITH"
+    ]
+    if query.word(len(query) - 2) == "COMMENT" and query.word(len(query) - 1) == STRING:
+        ends.append(len(query) - 2)
+    query = query.slice(0, min(ends, default=None))
+    if query.take("TABLE"):
+        return query.after("SELECT * FROM")
+    return query
+
+
+def _under(body: TableBody, rows: Rows, analysis: Analysis) -> Rows:
+    """The query's columns under the names that the statement declares."""
+    names = [column.name for column in body.columns]
+    typed = any(column.data_type for column in body.columns)
+    if typed and analysis.rules.declares_by_name:
+        made = [(name, CONSTANT) for name in names if not rows.find(name, name.lower())]
+        if rows.rests:
+            lost = unknown(blurred(rows.rests, "A * stands for columns that are not known."))
+            made = [(name, lost) for name, _ in made]
+        return Rows([*made, *rows.items])
+    if rows.rests and names and not analysis.rules.short_inserts:
+        matched = Rows(by_position(rows, names))
+        lost = unknown(matched.rests[0].blurred())
+        return Rows([matched.find(name, name.lower()) or (name, lost) for name in names])
+    return rows.renamed(names)
+
+
+def _add_declarations(draft: Draft | None, body: TableBody) -> None:
+    if draft is not None:
+        declared = {column.name: column for column in body.columns}
+        draft.columns = [declared.get(column.name, column) for column in draft.columns]
+        draft.foreign_keys, draft.primary_key = body.foreign_keys, body.primary_key
+
+
+def _cloned(options: Tokens) -> Name | None:
+    options.at = 0
+    options.take_any(("SHALLOW", "DEEP"))
+    if options.take_any(("CLONE", "COPY")) and options.peek() != "GRANTS":
+        options.take("AS")
+        return options.take_name()
+    options.at = 0
+    return options.take_name() if options.skip_to("AS", "CLONE", "OF") else None
+
+
+def _create_empty(
+    name: Name,
+    body: TableBody,
+    options: Tokens,
+    modifiers: Sequence[str],
+    temporary: bool,
+    analysis: Analysis,
+) -> Draft | None:
+    session = analysis.session
+    _add_borrowed_columns(body, options, analysis)
+    names = tuple(dict.fromkeys(column.name for column in body.columns))
+    complete = body.complete and bool(names)
+    paths = _paths(options, "EXTERNAL" in modifiers or "FOREIGN" in modifiers)
+    items: list[Item] = [(column, CONSTANT) for column in names]
+    if not complete:
+        items.append(Rest(shared=CONSTANT))
+    if paths:
+        by_name = any(_is_self_describing(token.text) for token in options.items)
+        items = load_by_name([Location(path) for path in paths], names, by_name, analysis)
+    elif _is_remote(options, modifiers):
+        analysis.hidden("The table's rows are kept in another system.")
+    if temporary:
+        keep_temporary(
+            name, Interim(Rows(items), analysis.root, frozenset(body.automatic)), analysis
+        )
+        return None
+    table = session.new(name)
+    known = Known(names if complete else None, frozenset(body.automatic))
+    # A child table may declare again a column that it inherits.
+    columns = list({column.name: column for column in body.columns}.values())
+    draft = Draft(
+        table, AssetKind.TABLE, columns, complete, known, body.foreign_keys, body.primary_key
+    )
+    session.define(draft)
+    if paths or analysis.trail.doubts:
+        analysis.writes.append(PendingWrite(table, LineageKind.COPY, items, analysis.trail))
+    else:
+        write_generated(table, body, analysis)
+    return draft
+
+
+def _add_borrowed_columns(body: TableBody, options: Tokens, analysis: Analysis) -> None:
+    session = analysis.session
+    options.at = 0
+    # ClickHouse's `AS other` copies the structure alone.
+    if options.take("LIKE") or options.take("PARTITION", "OF") or options.take("AS"):
+        body.copy_columns(options.take_name(), session)
+        body.complete &= options.peek() != "(" or options.word(0) != "AS"
+    elif options.take("OF"):
+        body.complete = False
+    if options.skip_to("INHERITS") and (parents := options.take_group()):
+        own, body.columns = body.columns, []
+        for parent in parents.split():
+            body.copy_columns(parent.take_name(), session)
+        body.columns += own
+    options.at = 0
+    if options.skip_to("PARTITIONED BY") and (keys := options.take_group()):
+        for key in keys.split():
+            # With a type it is a column of its own, and otherwise it names one.
+            if len(key) > 1 and key.word(1) != "(":
+                body.read_element(key, session)
+
+
+def _is_self_describing(word: str) -> bool:
+    return word.upper() in _SELF_DESCRIBING or word.upper().endswith("DELIMITED_JSON")
+
+
+def _is_remote(options: Tokens, modifiers: Sequence[str]) -> bool:
+    engine = options.find("ENGINE", start=0)
+    if engine is not None:
+        return options.word(engine + 1 + (options.word(engine + 1) == "=")) in _REMOTE_ENGINES
+    return "FOREIGN" in modifiers or options.has(0, "USING", "JDBC")
+
+
+def _paths(options: Tokens, external: bool) -> list[str]:
+    """Where the files of an external table are."""
+    for index, word in enumerate(options.words):
+        is_engine = word in ("S3", "URL", "HDFS") and options.has(index + 1, "(", STRING)
+        if word not in _PATH_OPTIONS and not is_engine:
+            continue
+        options.at = index + 1
+        options.take("=")
+        if not is_engine and options.peek() in ("[", "("):
+            end = options.closing(options.at)
+            return [
+                options.items[i].text for i in range(options.at, end) if options.words[i] == STRING
+            ]
+        options.take("(")
+        if options.peek() == STRING or (external and options.peek().startswith("@")):
+            return [options.take_path()]
+    return []
+
+
+def write_generated(table: TableName, body: TableBody, analysis: Analysis) -> None:
+    """A generated column is computed from others in its own row."""
+    if not body.formulas:
+        return
+    analysis.session.answers.pop(table, None)
+    scope = Scope(analysis)
+    scope.add(Source(table.parts[-1], analysis.read_stored(table)))
+    items: list[Item] = []
+    for name, tokens in body.formulas.items():
+        try:
+            items.append((name, evaluate(parse_expressions(tokens)[0], scope)))
+        except Unreadable:
+            reason = f"The expression of the generated column {name} could not be read."
+            items.append((name, unknown(blurred(scope.star(), reason))))
+    analysis.writes.append(PendingWrite(table, LineageKind.DERIVED, items, analysis.trail, True))
+
+
+def create_alias(tokens: Tokens, word: str, analysis: Analysis) -> None:
+    """A synonym, or Snowflake's stream: another name under which a table's rows are read."""
+    tokens.take("IF", "NOT", "EXISTS")
+    name = tokens.take_name()
+    if not tokens.skip_to("FOR" if word == "SYNONYM" else "ON"):
+        raise Unreadable(f"The {word.lower()}'s table could not be found.")
+    while word == "STREAM" and tokens.take_any(("EXTERNAL", "DYNAMIC", "TABLE", "VIEW", "STAGE")):
+        pass
+    define_from_query(
+        name, analysis.read_named(tokens.take_name())[0], AssetKind.VIEW, False, analysis
+    )

@@ -1,0 +1,249 @@
+"""Statements that load a table from files, or export rows to them."""
+
+import re
+from collections.abc import Sequence
+
+from graph_schema.vocabulary import LineageKind
+from sql_lineage.limits import Unreadable
+from sql_lineage.model import RESULT, Location
+from sql_lineage.query.analysis import Analysis
+from sql_lineage.query.rows import Item, Rest, Rows, blurred
+from sql_lineage.query.scope import column_in
+from sql_lineage.query.set_operations import merge_by_name
+from sql_lineage.query.trail import Interim
+from sql_lineage.query.values import CONSTANT, Value, unknown
+from sql_lineage.statements import updates
+from sql_lineage.statements.dml import read_tokens
+from sql_lineage.statements.table_body import names_in
+from sql_lineage.statements.writes import PendingWrite, Target, keep_temporary
+from sql_lineage.syntax.tokens import QUOTED, STRING, Tokens, tokenise
+from sql_lineage.text.piece import PieceKind
+
+_STREAMS = frozenset({"STDIN", "STDOUT", "PSTDIN", "PSTDOUT"})
+_PATH = r"('(?:@|file:)[^']*'|(?:@|file:)\S+)"
+_GET_OR_PUT = re.compile(rf"\b(?:GET|PUT)\s+{_PATH}\s+{_PATH}", re.IGNORECASE)
+_PROGRAM = "The rows come from a program."
+_UNKNOWN_FILE = "The columns of a file are not known."
+
+
+def export(rows: Rows, location: Location, analysis: Analysis) -> None:
+    analysis.writes.append(PendingWrite(location, LineageKind.EXPORT, rows.items, analysis.trail))
+
+
+def load_by_name(
+    locations: Sequence[Location], names: Sequence[str], by_name: bool, analysis: Analysis
+) -> list[Item]:
+    """The columns of an external table, from files that may or may not name their own."""
+    each = []
+    for location in locations:
+        rows = analysis.read_stored(location)
+        if names and by_name:
+            rows = Rows([(n, _named(rows, n, analysis)) for n in names])
+        elif names and (rows.rests or len(rows.items) != len(names)):
+            lost = unknown(blurred(rows.items, _UNKNOWN_FILE))
+            rows = Rows([(name, lost) for name in names])
+        each.append(rows.renamed(names))
+    return list((each[0] if len(each) == 1 else merge_by_name(each)).items)
+
+
+def _named(rows: Rows, name: str, analysis: Analysis) -> Value:
+    absent = not rows.rests and rows.find(name, name.lower()) is None
+    return CONSTANT if absent else column_in([rows], name, analysis)
+
+
+def _load(
+    target: Target, names: Sequence[str], sources: Sequence[Rows], analysis: Analysis, by_name: bool
+) -> None:
+    items: list[Item] = []
+    for rows in sources:
+        if by_name:
+            items += updates.by_name(rows, target, spare_columns=True)
+        elif names:
+            items += updates.into_columns(rows, names, target)
+        else:
+            items += updates.into_all_columns(rows, target, analysis)
+    for name in names:
+        target.column(name)
+    target.write(items, LineageKind.COPY)
+
+
+def _location(tokens: Tokens, analysis: Analysis, on_client: bool = False) -> Location:
+    by_psql = analysis.piece.kind is PieceKind.CLIENT_COPY
+    if not (by_psql or tokens.peek() in (STRING, QUOTED) or _is_stage(tokens)):
+        raise Unreadable("The path of a file is put together when the statement runs.")
+    return Location(tokens.take_path(), on_client or by_psql)
+
+
+def _is_stage(tokens: Tokens) -> bool:
+    return tokens.peek().startswith("@") and not tokens.rules.marked_variables
+
+
+def _table_or_query(tokens: Tokens, analysis: Analysis) -> Rows:
+    if (query := tokens.take_group()) is not None:
+        return read_tokens(query.after("SELECT * FROM") if query.take("TABLE") else query, analysis)
+    rows = analysis.read_named(tokens.take_name())[0]
+    names = names_in(tokens.take_group())
+    if not names:
+        return rows
+    return Rows(
+        [((rows.find(n, n.lower()) or (n,))[0], column_in([rows], n, analysis)) for n in names]
+    )
+
+
+def copy(tokens: Tokens, analysis: Analysis) -> None:
+    """COPY and COPY INTO, either way."""
+    if tokens.has(tokens.at, "FROM", "DATABASE") or tokens.has(tokens.at, "FILES", "INTO"):
+        raise Unreadable(
+            "The statement copies a whole database or folder, whose parts it does not name."
+        )
+    into = tokens.take("INTO")
+    tokens.take("BINARY")
+    if into and (tokens.peek() == STRING or tokens.peek().startswith("@")):
+        location = _location(tokens, analysis)
+        if not tokens.skip_to("FROM"):
+            raise Unreadable("The COPY has no source.")
+        export(_table_or_query(tokens, analysis), location, analysis)
+        return
+    direction = tokens.find_any(("FROM", "TO"))
+    if tokens.word(direction) == "TO":
+        rows = _table_or_query(tokens, analysis)
+        tokens.at = direction + 1
+        if tokens.peek() in _STREAMS or tokens.peek() == "PROGRAM":
+            analysis.writes.append(
+                PendingWrite(RESULT, LineageKind.EXPORT, rows.items, analysis.trail)
+            )
+        else:
+            export(rows, _location(tokens, analysis), analysis)
+        return
+    target = Target(tokens.take_name(), analysis)
+    names = names_in(tokens.take_group())
+    tokens.at = direction + 1
+    by_name = _matches_by_name(tokens)
+    if tokens.peek() in _STREAMS:
+        sources = []
+    elif tokens.peek() == "PROGRAM":
+        sources = [analysis.hidden(_PROGRAM)]
+    elif (query := tokens.take_group()) is not None:
+        sources = [read_tokens(query, analysis)]
+    else:
+        sources = [analysis.read_stored(_location(tokens, analysis))]
+        while tokens.has(tokens.at, ",", STRING) and tokens.take(","):
+            sources.append(analysis.read_stored(_location(tokens, analysis)))
+    _load(target, names, sources, analysis, by_name)
+
+
+def _matches_by_name(tokens: Tokens) -> bool:
+    options = tokens.words[tokens.at :]
+    if tokens.rules.generators_in_select:
+        return "CSV" not in options or any(t.text.lower() == "header" for t in tokens.items)
+    if "MATCH_BY_COLUMN_NAME" in options:
+        return options[options.index("MATCH_BY_COLUMN_NAME") + 2 :][:1] != ["NONE"]
+    is_json_file = tokens.peek() == STRING and tokens.items[tokens.at].text.endswith("json")
+    return "JSON" in options or "AVRO" in options or is_json_file
+
+
+def unload(tokens: Tokens, analysis: Analysis) -> None:
+    """Redshift gives the query as a string, and Athena as it is."""
+    query = tokens.take_group()
+    if query is None or not tokens.take("TO"):
+        raise Unreadable("The UNLOAD could not be parsed.")
+    if set(query.words) == {STRING}:
+        query = tokenise("".join(token.text for token in query.items), analysis.rules)
+    location = _location(tokens, analysis)
+    export(read_tokens(query, analysis), location, analysis)
+
+
+def export_data(tokens: Tokens, analysis: Analysis) -> None:
+    """BigQuery's EXPORT DATA, and Hive's EXPORT TABLE."""
+    if tokens.take("TABLE"):
+        rows = analysis.read_named(tokens.take_name())[0]
+        tokens.skip_to("TO")
+        export(rows, _location(tokens, analysis), analysis)
+        return
+    if not tokens.take("DATA") or not tokens.skip_to("OPTIONS"):
+        raise Unreadable("The statement exports data that it does not name.")
+    paths = _option(tokens.take_group(), "URI")
+    tokens.take("AS")
+    export(read_tokens(tokens.rest(), analysis), Location(paths[0]), analysis)
+
+
+def _option(options: Tokens | None, name: str) -> list[str]:
+    for option in options.split() if options else ():
+        values = option.words[2:]
+        if option.take(name, "=") and STRING in values and set(values) <= {STRING, "[", "]", ","}:
+            return [option.items[i].text for i, word in enumerate(option.words) if word == STRING]
+    raise Unreadable("The path of a file is put together when the statement runs.")
+
+
+def load_data(tokens: Tokens, analysis: Analysis) -> None:
+    """LOAD DATA, as MySQL, Hive and BigQuery each have it."""
+    if tokens.take_any(("INTO", "OVERWRITE")):
+        _load_from_files(tokens, analysis)
+        return
+    start = tokens.at
+    tokens.at = tokens.find_any((STRING, QUOTED))
+    location = _location(tokens, analysis, "LOCAL" in tokens.words[start : tokens.at])
+    if not tokens.skip_to("INTO", "TABLE"):
+        raise Unreadable("The LOAD DATA could not be parsed.")
+    target = Target(tokens.take_name(), analysis)
+    keys = tokens.take_group() if tokens.take("PARTITION") else None
+    rows = analysis.read_stored(location)
+    assignments = tokens.find("SET", start=tokens.find_any(("(",)))
+    tokens.at = tokens.find_any(("(",))
+    fields = tokens.take_group()
+    if assignments is not None or (fields is not None and "@" in fields.words):
+        reason = "The file's fields pass through variables."
+        target.write([Rest(shared=unknown(blurred(rows.items, reason)))], LineageKind.COPY)
+    elif keys is not None and analysis.rules.generators_in_select:
+        fixed = {name.lower() for name in names_in(keys)}
+        target.write(updates.into_all_columns(rows, target, analysis, fixed), LineageKind.COPY)
+    else:
+        _load(target, names_in(fields), [rows], analysis, by_name=False)
+
+
+def _load_from_files(tokens: Tokens, analysis: Analysis) -> None:
+    if tokens.take("TEMP", "TABLE") or tokens.take("TEMPORARY", "TABLE"):
+        name = tokens.take_name()
+        keep_temporary(name, Interim(Rows([Rest()]), analysis.root), analysis)
+    else:
+        name = tokens.take_name()
+    target = Target(name, analysis)
+    if not tokens.skip_to("FROM", "FILES"):
+        raise Unreadable("The LOAD DATA could not be parsed.")
+    options = tokens.take_group()
+    is_csv = options is not None and any(t.text.upper() == "CSV" for t in options.items)
+    sources = [analysis.read_stored(Location(path)) for path in _option(options, "URIS")]
+    _load(target, (), sources, analysis, by_name=not is_csv)
+
+
+def load_file(tokens: Tokens, analysis: Analysis) -> None:
+    """T-SQL's BULK INSERT, Hive's IMPORT TABLE, and ClickHouse's INSERT ... FROM INFILE."""
+    target = Target(tokens.take_name(), analysis)
+    names = names_in(tokens.take_group())
+    if not tokens.skip_to("FROM"):
+        raise Unreadable("The file that is loaded could not be found in the statement.")
+    location = _location(tokens, analysis, on_client=tokens.take("INFILE"))
+    _load(target, names, [analysis.read_stored(location)], analysis, by_name=False)
+
+
+def get_or_put(tokens: Tokens, analysis: Analysis) -> None:
+    """Snowflake copies files between the client and a stage."""
+    # The tokeniser takes the slashes of file:// for a comment.
+    match = _GET_OR_PUT.search(analysis.piece.text)
+    if match is None:
+        if tokens.word(0) == "PUT" or tokens.peek().startswith("@"):
+            raise Unreadable("The paths of the files that are copied could not be read.")
+        return
+    source, target = (path.strip("'") for path in match.groups())
+    rows = analysis.read_stored(Location(source, not source.startswith("@")))
+    location = Location(target, not target.startswith("@"))
+    analysis.writes.append(PendingWrite(location, LineageKind.COPY, rows.items, analysis.trail))
+
+
+def into_outfile(tokens: Tokens, index: int, analysis: Analysis) -> None:
+    """`index` is that of INTO. The clause may stand before FROM, or at the end."""
+    tokens.at = index + 2
+    location = _location(tokens, analysis, on_client=analysis.rules.name == "clickhouse")
+    tokens.splice(index, tokens.find_any(("FROM", "UNION", "FOR")))
+    tokens.at = 0
+    export(read_tokens(tokens, analysis), location, analysis)

@@ -1,0 +1,182 @@
+"""Rewrites ordinary SQL that sqlglot rejects or misreads into SQL with the same lineage."""
+
+from collections.abc import Callable
+
+from sql_lineage.syntax.tokens import NUMBER, STRING, Tokens
+
+_VERBS = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE"})
+_MODIFIERS = frozenset({"LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE"})
+_OPERATORS = frozenset("+-*/%&|^")
+#: Rows of VALUES are compared only in a statement with more tokens than this.
+_FEW_TOKENS = 200
+
+#: Clauses without bearing on lineage. A final "(" takes its group along, and "..." all that
+#: follows at that level.
+_NOISE = (
+    "OVERRIDING SYSTEM VALUE",
+    "OVERRIDING USER VALUE",
+    "WHERE CURRENT OF ...",
+    "LOG ERRORS ...",
+    "WITH SCHEMA EVOLUTION",
+    "WITH CHECK OPTION ...",
+    "WITH LOCAL CHECK OPTION",
+    "WITH CASCADED CHECK OPTION",
+    "WITH READ ONLY ...",
+    "WITH NO SCHEMA BINDING",
+    "FOR READ ONLY",
+    "LOCK IN SHARE MODE",
+    "OPTION (",
+    "WITH XMLNAMESPACES (",
+)
+_NOISE_BY_TRIGGER: dict[str, list[list[str]]] = {}
+for _clause in map(str.split, _NOISE):
+    _NOISE_BY_TRIGGER.setdefault(max(_clause, key=len), []).append(_clause)
+
+
+def repair(tokens: Tokens) -> None:
+    present = set(tokens.words)
+    if "VALUES" in present and len(tokens) > _FEW_TOKENS:
+        _drop_repeated_rows(tokens)
+    for trigger in sorted(present.intersection(_NOISE_BY_TRIGGER)):
+        for clause in _NOISE_BY_TRIGGER[trigger]:
+            _drop_clause(tokens, clause)
+    for trigger, mend in _REPAIRS:
+        if trigger in present:
+            for index in reversed(_positions(tokens, trigger)):
+                if tokens.word(index) == trigger:
+                    mend(tokens, index)
+
+
+def _positions(tokens: Tokens, word: str) -> list[int]:
+    return [index for index, found in enumerate(tokens.words) if found == word]
+
+
+def _drop_repeated_rows(tokens: Tokens) -> None:
+    words, kept, index = tokens.words, list[int](), 0
+    while index < len(words):
+        kept.append(index)
+        index += 1
+        if words[index - 1] != "VALUES":
+            continue
+        seen: set[tuple[str, ...]] = set()
+        while (start := _row_start(tokens, index + bool(seen))) is not None:
+            if seen and words[index] != ",":
+                break
+            end = tokens.closing(start) + 1
+            row = tuple(words[start:end])
+            # A quoted name or a subquery can differ where the words do not.
+            if row not in seen or '"' in row or "SELECT" in row or "$" in row:
+                kept.extend(range(index, end))
+            seen.add(row)
+            index = end
+    tokens.items = [tokens.items[index] for index in kept]
+    tokens.words = [words[index] for index in kept]
+
+
+def _row_start(tokens: Tokens, index: int) -> int | None:
+    index += tokens.word(index) == "ROW"
+    return index if tokens.word(index) == "(" else None
+
+
+def _drop_clause(tokens: Tokens, clause: list[str]) -> None:
+    words = [word for word in clause if word != "..."]
+    for index in reversed(_positions(tokens, clause[0])):
+        if tokens.has(index, *words) and tokens.word(index - 1) not in (".", ",", "SELECT"):
+            end = index + len(words)
+            if clause[-1] == "(":
+                end = tokens.closing(end - 1) + 1
+            elif clause[-1] == "...":
+                end = tokens.find_any((), end)
+            more_ctes = clause[0] == "WITH" and tokens.word(end) == ","
+            tokens.splice(index, end + more_ctes, "WITH" if more_ctes else "")
+
+
+def _verb(tokens: Tokens, index: int) -> None:
+    """Drops what may stand between a verb and its table."""
+    after = index + 1
+    while tokens.word(after) in _MODIFIERS:
+        tokens.splice(after, after + 1)
+    if tokens.word(after) == "OR" and tokens.word(index) == "UPDATE" and index == 0:
+        tokens.splice(after, after + 2)
+    if tokens.has(after, "TOP", "("):
+        end = tokens.closing(after + 1) + 1
+        tokens.splice(after, end + (tokens.word(end) == "PERCENT"))
+    if tokens.has(index - 1, "THEN", "INSERT", "BY", "NAME"):
+        tokens.splice(after, after + 2 + (tokens.word(after + 2) == "*"), "*")
+    elif tokens.has(index, "INSERT", "BY", "POSITION"):
+        tokens.splice(after, after + 2)
+    elif tokens.has(index, "UPDATE", "BY", "NAME"):
+        tokens.splice(after, after + 2, "SET *")
+
+
+def _delete(tokens: Tokens, index: int) -> None:
+    if tokens.word(index + 1) == "WHERE" and tokens.word(0) == "MERGE":
+        # Oracle deletes some of the rows that it has just updated.
+        end = tokens.find_any(("WHEN",), index)
+        while tokens.words[index:end].count("CASE") > tokens.words[index:end].count("END"):
+            if end >= len(tokens) or tokens.word(end) != "WHEN":
+                return
+            end = tokens.find_any(("WHEN",), end + 1)
+        tokens.splice(end, end, "THEN DELETE")
+        tokens.splice(index, index + 2, "WHEN MATCHED AND")
+    elif tokens.word(index + 1) == "FROM":
+        second = tokens.find_any(("FROM", "WHERE", "USING"), index + 2)
+        if tokens.word(second) == "FROM":
+            tokens.splice(index + 1, index + 2)
+    elif index == 0 and tokens.find("FROM", start=0) is None:
+        tokens.splice(1, 1, "FROM")
+
+
+def _compound_assignment(tokens: Tokens, index: int) -> None:
+    """`SET a += b` becomes `SET a = a + b`."""
+    for position in reversed(list(tokens.level(index + 1))):
+        if tokens.word(position) == "=" and tokens.word(position - 1) in _OPERATORS:
+            start = position - 2
+            while tokens.word(start - 1) in (".", "@"):
+                start -= 2 if tokens.word(start - 1) == "." else 1
+            order = [position, *range(start, position)]
+            tokens.items[position - 1 : position + 1] = [tokens.items[i] for i in order]
+            tokens.words[position - 1 : position + 1] = [tokens.words[i] for i in order]
+
+
+def _bulk(tokens: Tokens, index: int) -> None:
+    """OPENROWSET(BULK 'path', ...) becomes a call with the path alone."""
+    if not tokens.has(index + 1, "(", "BULK", STRING):
+        return
+    end = tokens.closing(index + 1)
+    if tokens.has(end + 1, "WITH", "("):
+        tokens.splice(end + 1, tokens.closing(end + 2) + 1)
+    tokens.splice(index + 4, end)
+    tokens.splice(index, index + 3, "OPENROWSET_BULK(")
+
+
+def _by_position(tokens: Tokens, index: int) -> None:
+    if tokens.word(0) == "INSERT" and tokens.word(index - 1) == "BY":
+        select = tokens.find_any(("SELECT", "FROM", "VALUES"), 0)
+        if index < select:
+            tokens.splice(index - 1, index + 1)
+
+
+def _operator(tokens: Tokens, index: int) -> None:
+    """pg_dump writes an extension's operator as OPERATOR(public.=)."""
+    if tokens.word(index + 1) == "(" and tokens.word(index + 3) == ".":
+        end = tokens.closing(index + 1)
+        if tokens.word(index + 4) != NUMBER and not tokens.word(index + 4)[:1].isalpha():
+            tokens.splice(index, end + 1, "||")
+
+
+def _returning_into(tokens: Tokens, index: int) -> None:
+    into = tokens.find("INTO", start=index)
+    if into is not None and tokens.word(0) in _VERBS:
+        tokens.splice(into, tokens.find_any((), into))
+
+
+_REPAIRS: tuple[tuple[str, Callable[[Tokens, int], None]], ...] = (
+    *((verb, _verb) for verb in sorted(_VERBS)),
+    ("DELETE", _delete),
+    ("SET", _compound_assignment),
+    ("OPENROWSET", _bulk),
+    ("POSITION", _by_position),
+    ("OPERATOR", _operator),
+    ("RETURNING", _returning_into),
+)
