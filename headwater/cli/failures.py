@@ -14,7 +14,7 @@ FAILED = 1
 BAD_USAGE = 2
 INTERRUPTED = 130
 
-_USAGE_CODES = ("BAD_USAGE", "INVALID_INPUT", "NOT_FOUND", "AMBIGUOUS_NAME")
+_USAGE_CODES = ("BAD_USAGE", "INVALID_QUERY", "INVALID_INPUT", "NOT_FOUND", "AMBIGUOUS_NAME")
 _PASSWORD = re.compile(r"^((?:.*?://)?[^:/@]*:)(?!//).+(?=@)", re.DOTALL)
 
 
@@ -60,7 +60,7 @@ def _describe(error: Exception) -> tuple[str, Json]:
         context = getattr(error, "ctx", None)
         hint = f"\nSee `{context.command_path} --help`." if context else ""
         code = "BAD_USAGE" if error.exit_code == BAD_USAGE else HeadwaterError.code
-        return error.format_message() + hint, {"code": code}
+        return error.format_message().replace("\n\t", " ") + hint, {"code": code}
     trace = "".join(traceback.format_exception(error))
     return f"{trace}This is a fault in Headwater: please report it.", {"code": "INTERNAL"}
 

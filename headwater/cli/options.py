@@ -4,8 +4,5 @@ from typing import Annotated
 
 import typer
 
-#: The largest of GraphQL's integers.
-MOST = 2**31 - 1
-
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Limit = Annotated[int, typer.Option(min=1, metavar="N", help="List at most this many.")]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graph_schema.errors import InvalidInput
-from headwater.cli.options import MOST, AsJson
+from headwater.cli.options import AsJson
 from headwater.cli.output import show, terminal_width
 from headwater.cli.render.trace import trace_report
 from headwater.client import Client, Json
@@ -61,11 +61,11 @@ def trace(
         bool, typer.Option("--downstream", help="Follow it to where it goes instead.")
     ] = False,
     depth: Annotated[
-        int | None, typer.Option(min=0, max=MOST, metavar="N", help="Stop after this many hops.")
+        int | None, typer.Option(min=0, metavar="N", help="Stop after this many hops.")
     ] = None,
     limit: Annotated[
         int | None,
-        typer.Option(min=0, max=100_000, metavar="N", help="Stop at this many assets, not 5,000."),
+        typer.Option(min=0, metavar="N", help="Stop at this many assets (default 5,000)."),
     ] = None,
     as_of: Annotated[
         str | None,

@@ -110,7 +110,7 @@ def _progress_bar(title: str) -> Iterator[Callable[[Json], None]]:
                 phases.append(phase)
                 for finished in bar.task_ids:
                     bar.remove_task(finished)
-                bar.add_task(printable(f"{title}: {phase}"), total=None, count="")
+                bar.add_task(printable(f"{title}: {phase.lower()}"), total=None, count="")
             count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else ""
             bar.update(bar.task_ids[0], completed=done, total=total, count=count)
 

@@ -8,6 +8,7 @@ from headwater.cli.render.text import (
     Span,
     Style,
     bold,
+    cells,
     counted,
     dim,
     local_time,
@@ -30,8 +31,10 @@ def trace_report(
     if trace["assets"]:
         hops = counted(max(tree.distances.values()), "hop")
         yield [bold(side), f": {counted(len(trace['assets']), 'asset')}, up to {hops} away"]
+    elif trace["truncated"]:
+        yield [bold(side), ": not followed"]
     else:
-        yield [bold(side), ": not followed" if trace["truncated"] else ": nothing is known"]
+        yield [bold(side), f": nothing is known to {'read' if downstream else 'feed'} it"]
     yield ""
     yield from tree.lines()
     # The statements come last, when the other sections have cited theirs.
@@ -113,4 +116,9 @@ def _statements(trace: Json, terms: Terms, width: int | None) -> Iterator[Line]:
             yield ""
         yield from side_by_side(bold(f"SQL {number}"), "  ", dim(defined_in or ""), width)
         for line in sql.strip("\r\n").replace("\r\n", "\n").split("\n"):
-            yield ["  ", Span(line.expandtabs(4), Style.CODE)]
+            code = Span(line.expandtabs(4), Style.CODE)
+            if width is None or cells(code) + 2 <= width:
+                yield ["  ", code]
+            else:
+                indent = len(code.text) - len(code.text.lstrip())
+                yield from wrapped(" " * (indent + 2), code, width)
