@@ -47,6 +47,6 @@ class Piece:
     #: A trigger's `NEW.total := ...` assigns "new.total". On an INSERT, UPDATE or DELETE they take
     #: the RETURNING columns. On a DYNAMIC piece they take values of unknown origin.
     assigns: tuple[str, ...] = ()
-    #: A branch or a loop may skip it, or it fills only a part of its variables: they may keep
+    #: A branch may skip it, or it fills only a part of its variables: they may keep
     #: what they held before. Otherwise it replaces what they held.
     conditional: bool = False

@@ -9,7 +9,10 @@ from sql_lineage.text.keywords import STARTER
 from sql_lineage.text.lexer import Kind, Token, scan, string_pattern
 from sql_lineage.text.literals import Content, content_of
 from sql_lineage.text.redaction import lines, values
-from sql_lineage.text.redaction.context import Context, Role
+from sql_lineage.text.redaction.meaning import mark_meaningful
+from sql_lineage.text.redaction.rows import mark_rows
+from sql_lineage.text.redaction.secrets import mark_secrets
+from sql_lineage.text.redaction.statement import Role, Statement
 from sql_lineage.text.redaction.values import BLANK, Span
 from sql_lineage.text.segments import SegmentKind, segments
 from sql_lineage.text.syntax import Syntax, syntax_of
@@ -127,9 +130,11 @@ def _statement_edits(text: str, syntax: Syntax, start: int, end: int, depth: int
             tokens.append(token)
     if tokens and tokens[0].key == "SET" and syntax.name in ("hive", "spark"):
         yield from _blanked(lines.setting_spans(text[start:end]), start)
-    roles = Context(tokens, syntax.name).roles
+    statement = Statement(tokens, syntax.name)
+    for mark in (mark_meaningful, mark_rows, mark_secrets):
+        mark(statement)
     for index, token in enumerate(tokens):
-        role = roles.get(index)
+        role = statement.roles.get(index)
         if token.kind is Kind.STRING:
             yield from _string_edits(token, role, syntax, depth)
         elif token.kind is Kind.UNCLOSED:

@@ -8,7 +8,8 @@ from sql_lineage.text.decode import normalise_text
 from sql_lineage.text.piece import Piece, PieceKind
 from sql_lineage.text.routines.blocks import BlockReader
 from sql_lineage.text.routines.dynamic import DYNAMIC_REASON, embedded_writes
-from sql_lineage.text.routines.scope import Scope, finished
+from sql_lineage.text.routines.finish import finished
+from sql_lineage.text.routines.scope import Scope
 from sql_lineage.text.routines.source import Source
 from sql_lineage.text.routines.tsql import BatchReader
 from sql_lineage.text.routines.tsql_cuts import is_one_plain_statement

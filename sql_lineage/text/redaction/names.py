@@ -9,7 +9,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 _SECRET = re.compile(
     r"pass(?:word|wd|phrase|code)|(?:^|_)(?:pwd|pass|pw|secrets?|tokens?|credentials?|salt|pepper"
     r"|(?:api|access|account|secret|private|master|symmetric|encryption|decryption|signing|hmac"
-    r"|license|aws|auth|crypt|enc)_?key|account_key|key_value|sas|authorization"
+    r"|license|aws|auth|crypt|enc)_?key|^key_id$|key_value|sas|authorization"
     r"|pin|cvv|cvc)(?:_|$)"
 )
 _PERSONAL = re.compile(

@@ -20,7 +20,7 @@ from sql_lineage.text.tokens import (
     words,
 )
 
-_KINDS = words("PROC PROCEDURE FUNCTION TRIGGER EVENT PACKAGE BODY TASK PIPE RULE")
+_KINDS = words("PROC PROCEDURE FUNCTION TRIGGER EVENT PACKAGE BODY TASK")
 _MODIFIERS = words(
     """CREATE ALTER OR REPLACE REFRESH TEMP TEMPORARY SECURE CONSTRAINT EDITIONABLE NONEDITIONABLE
     AGGREGATE TYPE"""
@@ -69,13 +69,13 @@ def read_header(tokens: Tokens) -> Header | None:
     if key_at(tokens, rest) == "(":
         header.parameters = arguments(tokens, rest)
         header.rest = closing(tokens, rest) + 1
-    if kind in ("TRIGGER", "RULE"):
+    if kind == "TRIGGER":
         _read_trigger(tokens, header)
     return header
 
 
 def _read_trigger(tokens: Tokens, header: Header) -> None:
-    start = find(tokens, ("ON" if header.kind == "TRIGGER" else "TO",), header.rest) + 1
+    start = find(tokens, ("ON",), header.rest) + 1
     header.rest = name_end(tokens, start)
     if key_at(tokens, start) not in ("DATABASE", "SCHEMA", "ALL"):
         header.table = joined(tokens[start : header.rest]) or None
@@ -111,9 +111,8 @@ def quoted_body(tokens: Tokens, header: Header) -> Token | None:
 def body_start(tokens: Tokens, header: Header, syntax: Syntax) -> tuple[int, bool] | None:
     """Where an unquoted body starts, and whether with declarations that no DECLARE announces."""
     kind, dialect = header.kind, syntax.name
-    if kind in ("EVENT", "RULE"):
+    if kind == "EVENT":
         index = find(tokens, ("DO",), header.rest) + 1
-        index += key_at(tokens, index) in ("ALSO", "INSTEAD")
         return (index, False) if index < len(tokens) else None
     for index in top_level(tokens, header.rest):
         key, before = tokens[index].key, key_at(tokens, index - 1)
@@ -125,11 +124,11 @@ def body_start(tokens: Tokens, header: Header, syntax: Syntax) -> tuple[int, boo
             following = key_at(tokens, index + 1)
             if dialect == "oracle" or (not dialect and key == "IS"):
                 return index + 1, True
-            is_macro = kind == "FUNCTION" and following not in ("BEGIN", "DECLARE")
-            return None if is_macro else (index + 1, False)
+            is_plain = kind in ("FUNCTION", "TASK") and following not in ("BEGIN", "DECLARE")
+            return None if is_plain else (index + 1, False)
         if dialect == "oracle" and (kind != "TRIGGER" or key not in ("DECLARE", "BEGIN", "CALL")):
             continue
-        if kind in ("TASK", "PIPE") or before == "CHARACTER":
+        if kind == "TASK" or before == "CHARACTER":
             continue
         if key == "RETURN" and not dialect and find(tokens, ("IS",), index) == index + 2:
             continue

@@ -3,10 +3,10 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from sql_lineage.text.lexer import Kind, Token, Tokens
-from sql_lineage.text.piece import Piece, PieceKind, Routine
+from sql_lineage.text.piece import Piece, PieceKind
 from sql_lineage.text.routines.source import Source
 from sql_lineage.text.syntax import Language
 from sql_lineage.text.tokens import bare_name, key_at
@@ -38,6 +38,8 @@ class Draft:
     piece: Piece
     scope: "Scope | None" = None
     branch: Branch | None = None
+    #: The variables that it mentions.
+    reads: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
@@ -80,8 +82,11 @@ class Scope:
         self.variables.add(name)
         return name
 
+    def owner(self, name: str) -> "Scope | None":
+        return next((scope for scope in self.outwards() if name in scope.variables), None)
+
     def knows(self, name: str) -> bool:
-        return any(name in scope.variables for scope in self.outwards())
+        return self.owner(name) is not None
 
     def cursor(self, name: str) -> Cursor | None:
         return next((s.cursors[name] for s in self.outwards() if name in s.cursors), None)
@@ -99,14 +104,16 @@ class Scope:
         assigned = tuple(assigns)
         for name in assigned:
             root = name.partition(".")[0]
-            if root.upper() not in _TRIGGER_ROWS or not self.trigger_table:
+            if not self.knows(root) and not (self.trigger_table and root.upper() in _TRIGGER_ROWS):
                 self.variables.add(root)
             self.filled.add(name)
-        read = self.variables.intersection(_NAMES.findall(text.lower())) if self.variables else ()
+        read: tuple[str, ...] = ()
+        if self.variables or self.parent:
+            read = tuple(filter(self.knows, dict.fromkeys(_NAMES.findall(text.lower()))))
         self._last_read.update(dict.fromkeys(read, len(self.drafts)))
         piece = Piece(kind, text, self.source.line_at(position), None, reason, assigned, partly)
         belongs = self.line or self.in_block or assigned or read
-        self.drafts.append(Draft(piece, self if belongs else None, self.branch))
+        self.drafts.append(Draft(piece, self if belongs else None, self.branch, read))
 
     def outlives(self, name: str, branch: Branch) -> bool:
         """Whether anything may read the variable after the branch."""
@@ -138,18 +145,3 @@ class Scope:
             else:
                 parts.append(token.text)
         return "".join(parts).strip()
-
-
-def finished(drafts: Iterable[Draft]) -> Iterator[Piece]:
-    routines: dict[Scope, Routine] = {}
-    for draft in drafts:
-        piece, scope, branch = draft.piece, draft.scope, draft.branch
-        if scope is None:
-            yield piece
-            continue
-        if scope not in routines:
-            variables = frozenset().union(*(outer.variables for outer in scope.outwards()))
-            routines[scope] = Routine(scope.name, scope.line, variables, scope.trigger_table)
-        # Where nothing reads it after its branch, every reader sees this value and no earlier one.
-        skippable = branch is not None and any(scope.outlives(n, branch) for n in piece.assigns)
-        yield replace(piece, routine=routines[scope], conditional=piece.conditional or skippable)

@@ -1,7 +1,7 @@
 """A CREATE of a routine, a DO or a block: from its first statement to the reader of its body."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from sql_lineage.text.keywords import STARTERS
@@ -17,7 +17,7 @@ from sql_lineage.text.routines.source import Source
 from sql_lineage.text.routines.variables import declare_parameters
 from sql_lineage.text.segments import Segment, SegmentKind, segments
 from sql_lineage.text.syntax import Language
-from sql_lineage.text.tokens import key_at, token_at, unwrapped, words
+from sql_lineage.text.tokens import key_at, token_at, words
 
 BROKEN_QUOTE = "A quote or a comment in it never ends."
 BROKEN_BLOCK = "A block in it never ends."
@@ -107,12 +107,7 @@ class Units:
         reader = BlockReader(scope, self._nested)
         if declares:
             reader.open_declarations()
-        if header.kind == "RULE":
-            for action in _between_semicolons(unwrapped(tokens[start:])):
-                if key_at(action, 0) != "NOTHING":
-                    reader.feed(action)
-        else:
-            reader.feed(tokens[start:])
+        reader.feed(tokens[start:])
         return reader
 
     def _quoted(
@@ -201,8 +196,3 @@ def _is_expression(tokens: Tokens) -> bool:
     first = token_at(tokens, 0).key
     known = first in STARTERS or first in _BLOCK_STARTS or first in ("VALUES", "TABLE", "NOTIFY")
     return bool(tokens) and not (known and not (first == "REPLACE" and key_at(tokens, 1) == "("))
-
-
-def _between_semicolons(tokens: Tokens) -> Iterable[Tokens]:
-    marks = [index for index, token in enumerate(tokens) if token.key == ";"]
-    return (tokens[a + 1 : b] for a, b in zip([-1, *marks], [*marks, len(tokens)], strict=True))

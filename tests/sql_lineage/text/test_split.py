@@ -49,7 +49,7 @@ def test_a_trigger_function_is_read_for_each_table_that_runs_it():
     script = """
         CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS $$
         BEGIN INSERT INTO log SELECT a FROM fresh; END $$;
-        CREATE TRIGGER x AFTER INSERT ON s.t REFERENCING NEW TABLE AS fresh EXECUTE FUNCTION audit();
+        CREATE TRIGGER x AFTER INSERT ON s.t REFERENCING NEW TABLE fresh EXECUTE FUNCTION audit();
         -- CREATE TRIGGER y AFTER INSERT ON gone EXECUTE FUNCTION audit();
         CREATE TRIGGER z AFTER INSERT ON u EXECUTE PROCEDURE public.audit();
     """

@@ -1,0 +1,54 @@
+"""The last step: what can be said of a piece only when the whole script has been read."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from sql_lineage.text.piece import Piece, PieceKind, Routine
+from sql_lineage.text.routines.scope import Draft, Scope
+
+_FROM = re.compile(r"\b(?:FROM|RETURNING)\b", re.IGNORECASE)
+_SHARED = "Another routine of its package may have filled its variable."
+
+#: The scope that declares a variable, and its name.
+Variable = tuple[Scope | None, str]
+
+
+def finished(drafts: Sequence[Draft]) -> Iterator[Piece]:
+    routines: dict[Scope, Routine] = {}
+    fillers = _fillers(drafts)
+    settled: set[tuple[Scope, str]] = set()
+    for draft in drafts:
+        piece, scope, branch = draft.piece, draft.scope, draft.branch
+        if scope is None:
+            yield piece
+            continue
+        if scope not in routines:
+            variables = frozenset().union(*(outer.variables for outer in scope.outwards()))
+            routines[scope] = Routine(scope.name, scope.line, variables, scope.trigger_table)
+        # Values are followed within one routine, so one that crosses from another is a gap.
+        for name in draft.reads:
+            others = fillers.get((scope.owner(name), name), ())
+            if (scope, name) not in settled and any(other is not scope for other in others):
+                yield Piece(PieceKind.DYNAMIC, "?", piece.line, routines[scope], _SHARED, (name,))
+        settled.update((scope, name) for name in (*draft.reads, *piece.assigns))
+        # Where nothing reads it after its branch, every reader sees this value and no earlier one.
+        skippable = branch is not None and (
+            not piece.assigns or any(scope.outlives(name, branch) for name in piece.assigns)
+        )
+        yield replace(piece, routine=routines[scope], conditional=piece.conditional or skippable)
+
+
+def _fillers(drafts: Sequence[Draft]) -> dict[Variable, set[Scope]]:
+    """The routines that may put a table's value into each variable."""
+    fillers: dict[Variable, set[Scope]] = {}
+    for draft in drafts:
+        piece, scope = draft.piece, draft.scope
+        if scope is None or not piece.assigns:
+            continue
+        roots = [name.partition(".")[0] for name in piece.assigns]
+        is_constant = piece.kind is PieceKind.STATEMENT and not _FROM.search(piece.text)
+        if not is_constant or not set(draft.reads) <= set(roots):
+            for root in roots:
+                fillers.setdefault((scope.owner(root), root), set()).add(scope)
+    return fillers
