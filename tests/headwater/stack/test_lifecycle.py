@@ -138,7 +138,8 @@ def test_a_second_home_runs_beside_it_until_ctrl_c(stack, cli):
             started = family(foreground.pid)
         finally:
             foreground.send_signal(signal.SIGINT)
-    assert foreground.returncode == 0
+            _, said = foreground.communicate()
+    assert foreground.returncode == 0, said
     assert survivors(started) == []
     assert serves(stack)
 
