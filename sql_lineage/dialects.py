@@ -1,7 +1,7 @@
 """What each engine does differently. A dialect states only where it departs from the default."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from functools import cache
 
 from sqlglot.dialects.dialect import Dialect, Dialects, NormalizationStrategy
@@ -10,18 +10,11 @@ from graph_schema.errors import InvalidInput
 from graph_schema.platforms import platform_of_dialect
 
 
-class Folding(Enum):
-    """What the engine does to an unquoted name."""
-
-    LOWER = auto()
-    UPPER = auto()
-    KEEP = auto()
-
-
 @dataclass(frozen=True, slots=True)
 class Rules:
     name: str = ""
-    folding: Folding = Folding.KEEP
+    #: What the engine does to an unquoted name.
+    fold: Callable[[str], str] = str
     #: Whether two columns may differ in letter case alone.
     exact_columns: bool = False
     exact_tables: bool = False
@@ -83,17 +76,12 @@ class Rules:
     names_by_function: bool = False
     #: The schema that a database starts in.
     default_schema: str | None = None
-    #: What the engine calls an output column without an alias, from its position. If empty, its SQL.
+    #: The name of an output column without an alias, from its position. If empty, its SQL.
     unnamed_column: str = "_col_{0}"
     #: Names that look like columns and are not, in lower case.
     pseudo_columns: frozenset[str] = frozenset()
     #: Schemas that hold the session's own tables, in lower case.
     temporary_schemas: frozenset[str] = frozenset()
-
-    def fold(self, name: str) -> str:
-        if self.folding is Folding.KEEP:
-            return name
-        return name.lower() if self.folding is Folding.LOWER else name.upper()
 
     def key(self, name: str) -> str:
         """What a column, an alias or a CTE is compared by."""
@@ -110,7 +98,7 @@ _EVERYWHERE = _words(
 )
 
 _POSTGRES = Rules(
-    folding=Folding.LOWER,
+    fold=str.lower,
     exact_columns=True,
     exact_tables=True,
     row_references=True,
@@ -141,7 +129,7 @@ _TSQL = Rules(
 _HIVE = Rules(
     generators_in_select=True,
     first_values_column="col1",
-    folding=Folding.LOWER,
+    fold=str.lower,
     depth=2,
     dotted_fields=True,
     unnamed_column="_c{0}",
@@ -158,7 +146,7 @@ _SPARK = Rules(
     temporary_schemas=_words("global_temp"),
 )
 _TRINO = Rules(
-    folding=Folding.LOWER,
+    fold=str.lower,
     dotted_fields=True,
     unnest_spreads_structs=True,
     unnamed_column="_col{0}",
@@ -171,7 +159,7 @@ _RULES = {
     "materialize": _POSTGRES,
     "risingwave": _POSTGRES,
     "redshift": Rules(
-        folding=Folding.LOWER,
+        fold=str.lower,
         lateral_aliases=True,
         dotted_fields=True,
         implicit_unnest=True,
@@ -214,7 +202,7 @@ _RULES = {
     "oracle": Rules(
         has_dual=True,
         flat_set_operations=True,
-        folding=Folding.UPPER,
+        fold=str.upper,
         exact_columns=True,
         exact_tables=True,
         implicit_recursion=True,
@@ -228,7 +216,7 @@ _RULES = {
         has_dual=True,
         numbered_columns=True,
         uses_databases=True,
-        folding=Folding.UPPER,
+        fold=str.upper,
         exact_columns=True,
         exact_tables=True,
         lateral_aliases=True,
@@ -314,7 +302,7 @@ def rules_of(name: str) -> Rules:
     rules = _RULES.get(name)
     if rules is None:
         upper = sqlglot_dialect(name).normalization_strategy is NormalizationStrategy.UPPERCASE
-        rules = replace(_RULES[""], folding=Folding.UPPER if upper else Folding.KEEP)
+        rules = replace(_RULES[""], fold=str.upper if upper else str)
     return replace(
         rules,
         name=name,

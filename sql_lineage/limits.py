@@ -1,10 +1,12 @@
 """How large a statement may be. Past a limit it is refused by name, and the script goes on."""
 
-MAX_CHARACTERS = 32_000_000
-#: Counted after rows of VALUES that differ only in their values are left out.
+#: Both are counted after the rows of constants in an INSERT's VALUES are left out.
+MAX_CHARACTERS = 4_000_000
 MAX_TOKENS = 250_000
 #: Brackets and CASE expressions inside each other.
 MAX_NESTING = 300
+#: Subqueries and CTEs inside each other. CTEs that read each other do not count.
+MAX_QUERY_DEPTH = 80
 #: In one select list, once its stars are expanded.
 MAX_COLUMNS = 20_000
 #: Columns followed through one statement, counted again at each query that they pass.

@@ -61,20 +61,22 @@ def _defaults(database: str | None, default_schema: str | None, schema: Schema) 
     return Defaults(None, (database,))
 
 
-class Names(dict[Relation, str]):
+class Names:
     """Dotted names, as long as the SQL, the defaults and the schema make them."""
 
     def __init__(self, catalog: SchemaCatalog) -> None:
         self._catalog = catalog
+        self._names: dict[tuple[str, ...], str] = {}
 
-    def __missing__(self, relation: Relation) -> str:
+    def __getitem__(self, relation: Relation) -> str:
         if isinstance(relation, Location):
-            name = relation.path
-        else:
+            return relation.path
+        name = self._names.get(relation.parts)
+        if name is None:
             name = ".".join(relation.parts)
             listed = self._catalog.name_of(relation) if relation != RESULT else None
             name = listed if listed is not None and len(listed) >= len(name) else name
-        self[relation] = name
+            self._names[relation.parts] = name
         return name
 
 

@@ -5,7 +5,7 @@ import logging
 from sqlglot._version import __version__ as sqlglot_version
 
 from sql_lineage import cache
-from sql_lineage.dialects import check_dialect, rules_of
+from sql_lineage.dialects import check_dialect, rules_of, sqlglot_dialect
 from sql_lineage.limits import Unreadable
 from sql_lineage.model import Catalog, Defaults, Problem, ScriptLineage, StatementLineage
 from sql_lineage.query.analysis import Analysis
@@ -14,6 +14,7 @@ from sql_lineage.statements.dispatch import dispatch, moves_nothing
 from sql_lineage.statements.dml import read_any
 from sql_lineage.statements.salvage import salvage
 from sql_lineage.statements.writes import conclude
+from sql_lineage.syntax.bulk_rows import without_bulk_rows
 from sql_lineage.syntax.tokens import tokenise
 from sql_lineage.text.piece import Piece, PieceKind
 from sql_lineage.text.split import split_script
@@ -55,7 +56,7 @@ def _analyse_piece(piece: Piece, number: int, session: Session) -> StatementLine
         except Unreadable as error:
             message = str(error)
         except RecursionError:
-            message = "The statement is over the limit of nested queries."
+            message = "The statement is nested too deeply."
         except CatalogFailed:
             raise
         except Exception as error:
@@ -68,7 +69,11 @@ def _analyse_piece(piece: Piece, number: int, session: Session) -> StatementLine
 
 def _analyse_statement(analysis: Analysis) -> StatementLineage | None:
     piece, session = analysis.piece, analysis.session
-    tokens = tokenise(piece.text, session.rules)
+    text = piece.text
+    if piece.routine is None:
+        escapes = sqlglot_dialect(session.rules.name).tokenizer_class.STRING_ESCAPES
+        text = without_bulk_rows(text, "\\" in escapes)
+    tokens = tokenise(text, session.rules)
     key = cache.key_of(tokens, piece, session)
     lineage = cache.recall(key, tokens, piece, session) if key else None
     if lineage is None:

@@ -40,6 +40,8 @@ class Analysis:
         self.root.piece = (number, piece)
         #: That of the query being read.
         self.trail = self.root
+        #: Conditions on the statement as a whole, which shape all that it writes.
+        self.guards: list[Trail] = []
         self.writes: list[PendingWrite] = []
         self.formulas = FormulaWriter(self.rules)
         #: The statement is too long to trust that its tree is shallow.
@@ -50,6 +52,8 @@ class Analysis:
         self.picks_columns = False
         #: It has changed a temporary table or a variable.
         self.changes_session = False
+        #: How many queries are being read, one inside the other.
+        self.depth = 0
         self._steps = 0
         self._spellings: dict[str, str] = {}
         self._tables: dict[Name, Table] = {}

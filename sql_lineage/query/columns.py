@@ -39,10 +39,15 @@ def resolve(node: exp.Expr, scope: Scope) -> Value:
     this = args["this"]
     if type(this) is not exp.Identifier:
         return _resolve_unusual(node, scope)
-    if args.get("table") is not None:
-        return dotted(parts_of(node, analysis), scope)
-    name = analysis.name_of(this)
-    return bare(name, scope, quoted=bool(this.args.get("quoted")))
+    name, table = analysis.name_of(this), args.get("table")
+    if table is None:
+        return bare(name, scope, this.args.get("quoted", False))
+    if args.get("db") is None and (source := scope.source((analysis.name_of(table),))):
+        # By far the most common case, which needs none of the rules for fields and variables.
+        found = source.rows.find(name, name.lower())
+        if found is not None:
+            return analysis.mention(found[1])
+    return dotted(parts_of(node, analysis), scope)
 
 
 def _resolve_unusual(node: exp.Expr, scope: Scope) -> Value:
@@ -182,8 +187,8 @@ def _not_a_column(name: str, scope: Scope, rests: list[Rest], quoted: bool) -> V
         return source.element
     if not analysis.rules.row_references or proven(rests, name, analysis):
         return None
-    # `SELECT status FROM status` means a column, if the table can have one.
-    return None if source.full_name and source.rows.rests else source.rows.whole()
+    # Where the table's columns are not known this is a gap, whether the row or a column is meant.
+    return source.rows.whole()
 
 
 def _in_open_table(name: str, scope: Scope, rests: list[Rest]) -> Value:

@@ -9,6 +9,7 @@ from graph_schema.vocabulary import Derivation
 from sql_lineage.query import columns, masks
 from sql_lineage.query.rows import Item, Rows, value_of
 from sql_lineage.query.scope import Scope, column_in
+from sql_lineage.query.set_operations import merge
 from sql_lineage.query.values import (
     CONSTANT,
     IN_SERIES,
@@ -45,6 +46,11 @@ _KEEP_FIELDS = (
     exp.Array,
     exp.Paren,
 )
+#: Most nodes are one of these, and have two operands and nothing else.
+_OPERATORS = frozenset(
+    {exp.And, exp.Or, exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Add, exp.Sub, exp.Mul}
+)
+_EXPRESSION = How.EXPRESSION
 _QUERIES = (exp.Select, exp.Subquery, exp.Union, exp.Intersect, exp.Except, exp.Values)
 
 
@@ -65,8 +71,10 @@ def evaluate(node: exp.Expr, scope: Scope) -> Value:
     if len(operands) == 1 and operands[0][0] is node and operands[0][2] is How.COPY:
         return operands[0][1]
     value = computed(operands, Formula(node, operands, analysis.long))
-    if len(operands) == 1 and operands[0][1].fields and _keeps_fields(operands[0][0], node):
-        return value.with_fields(operands[0][1].fields)
+    if operands[0][1].fields is not None:
+        structs = [v.fields for part, v, _ in operands if v.fields and _keeps_fields(part, node)]
+        if len(structs) == len(operands):
+            return value.with_fields(merge(structs))
     return value
 
 
@@ -115,6 +123,9 @@ class _Walk:
                 literals.append(node)
             elif (special := _SPECIAL.get(kind)) is not None:
                 special(self, node, how)
+            elif kind in _OPERATORS:
+                how, args = IN_SERIES[how][_EXPRESSION], node.args
+                waiting += ((args["expression"], how), (args["this"], how))
             else:
                 self.descend(node, how, masks.step_of_type(kind))
         return operands
@@ -356,9 +367,7 @@ class _Walk:
             column = scope.analysis.name_of(arguments[0])
             self.operands.append((node, columns.dotted(["excluded", column], scope), how))
         elif name == "getvariable" and arguments:
-            self.operands.append(
-                (node, columns.variable("@" + arguments[0].name, scope.analysis), how)
-            )
+            self.operands.append((node, columns.variable(arguments[0].name, scope.analysis), how))
         elif "decrypt" in name:
             self.decrypted(node, how)
         elif step is How.COUNT and arguments and arguments[0].is_star:

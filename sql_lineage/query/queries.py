@@ -6,7 +6,7 @@ from functools import partial
 from sqlglot import exp
 
 from graph_schema.vocabulary import Derivation
-from sql_lineage.limits import Unreadable
+from sql_lineage.limits import MAX_QUERY_DEPTH, TooLarge, Unreadable
 from sql_lineage.query import pivots, sources
 from sql_lineage.query.ctes import with_ctes
 from sql_lineage.query.expressions import evaluate, shape_by
@@ -50,6 +50,9 @@ def read_query(node: exp.Expr, outer: Scope) -> Rows:
 def read_select(node: exp.Select, outer: Scope, source: Scope | None = None) -> Rows:
     """`source` holds the tables of a query whose FROM stands before it, as Hive allows."""
     analysis, args = outer.analysis, node.args
+    analysis.depth += 1
+    if analysis.depth > MAX_QUERY_DEPTH:
+        raise TooLarge(MAX_QUERY_DEPTH, "nested queries")
     scope = outer.child()
     scope.in_expression = outer.in_expression
     if source is not None:
@@ -88,6 +91,7 @@ def read_select(node: exp.Select, outer: Scope, source: Scope | None = None) -> 
             for item in rows.items:
                 analysis.trail.shape(value_of(item), Derivation.GROUP_BY)
     _read_ordering(node, scope, rows)
+    analysis.depth -= 1
     return rows
 
 

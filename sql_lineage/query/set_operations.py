@@ -39,24 +39,28 @@ def combine(operands: Sequence[Operand], scope: Scope, first: Rows | None = None
 
 
 def _fold(chain: Sequence[tuple[exp.Expr | None, Rows]], scope: Scope) -> Rows:
-    analysis = scope.analysis
-    branches, compared = [chain[0][1]], 0
+    """Branches are gathered and merged once, so that a long chain takes linear time."""
+    branches, compared, join = [chain[0][1]], 0, merge
     for operation, rows in chain[1:]:
         assert operation is not None
-        analysis.spend(len(rows.items))
-        is_union = isinstance(operation, exp.Union)
-        if operation.args.get("by_name") and not isinstance(operation, exp.Except):
-            branches, compared = [_by_name(merge(branches), rows, operation, scope)], 0
-        elif isinstance(operation, exp.Except):
+        scope.analysis.spend(sum(1 + len(value_of(item).flows) for item in rows.items))
+        args, is_union = operation.args, isinstance(operation, exp.Union)
+        wanted = merge_by_name if args.get("by_name") else merge
+        if isinstance(operation, exp.Except):
             # Its rows only take others away.
             _compare([rows], Derivation.FILTER, scope)
+        elif args.get("by_name") and (args.get("on") or args.get("side") or args.get("kind")):
+            branches, compared = [_by_name(join(branches), rows, operation, scope)], 0
+        elif wanted is not join and len(branches) > 1:
+            branches, compared, join = [join(branches), rows], 0, wanted
         else:
             branches.append(rows)
-        if not is_union or operation.args.get("distinct"):
+            join = wanted
+        if not is_union or args.get("distinct"):
             derivation = Derivation.GROUP_BY if is_union else Derivation.FILTER
             _compare(branches[compared:], derivation, scope)
             compared = len(branches)
-    return merge(branches)
+    return join(branches) if len(branches) > 1 else branches[0]
 
 
 def _compare(branches: Sequence[Rows], derivation: Derivation, scope: Scope) -> None:

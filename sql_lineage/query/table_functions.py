@@ -58,9 +58,10 @@ def alias_of(node: exp.Expr, analysis: Analysis) -> tuple[str | None, list[str]]
     return analysis.name_of(alias.this) if alias.this else None, names
 
 
-def element_of(array: Value, function: str, scope: Scope) -> Value:
-    # The array's length decides how many rows there are, even if no element is used.
-    scope.analysis.trail.imply(array, Derivation.JOIN_KEY)
+def element_of(array: Value, function: str, scope: Scope, fixed_length: bool = False) -> Value:
+    if not fixed_length:
+        # The array decides how many rows there are, even if no element is used.
+        scope.analysis.trail.imply(array, Derivation.JOIN_KEY)
     return array.through(How.EXPRESSION, f"{function}(", ")").with_fields(array.fields)
 
 
@@ -150,7 +151,10 @@ def _unnest(
 ) -> Source:
     analysis, rules = scope.analysis, scope.analysis.rules
     arrays = [evaluate(array, scope) for array in node.expressions]
-    values = [element_of(array, "UNNEST", scope) for array in arrays]
+    values = [
+        element_of(array, "UNNEST", scope, fixed_length=isinstance(given, exp.Array))
+        for array, given in zip(arrays, node.expressions, strict=True)
+    ]
     extra: list[Item] = []
     if (offset := node.args.get("offset")) or numbered:
         name = analysis.name_of(offset) if isinstance(offset, exp.Expr) else "ordinality"

@@ -307,11 +307,5 @@ def truncate(tokens: Tokens, analysis: Analysis) -> None:
     tokens.take("IF", "EXISTS")
     for part in tokens.split():
         name = part.take_name()
-        if (interim := analysis.session.temporary(name)) and part.peek() not in (
-            "PARTITION",
-            "WITH",
-        ):
-            items = [
-                Rest() if isinstance(i, Rest) else (i[0], CONSTANT) for i in interim.rows.items
-            ]
-            keep_temporary(name, Interim(Rows(items), Trail(), interim.automatic), analysis)
+        if analysis.session.temporary(name) and part.peek() not in ("PARTITION", "WITH"):
+            Target(name, analysis).empty()

@@ -56,7 +56,10 @@ def create_table(
     earlier = session.draft(session.new(name)) if existing else None
 
     if query_start is not None:
-        rows = read_tokens(_query_of(tokens, query_start), analysis)
+        query = _query_of(tokens, query_start)
+        if "RECURSIVE" in modifiers and body.columns:
+            query = _as_recursive_cte(query, name[-1], body)
+        rows = read_tokens(query, analysis)
         if into is not None:
             # ClickHouse's materialised view only passes its rows on.
             target = Target(into, analysis)
@@ -112,6 +115,14 @@ def _query_of(tokens: Tokens, start: int) -> Tokens:
     if query.take("TABLE"):
         return query.after("SELECT * FROM")
     return query
+
+
+def _as_recursive_cte(query: Tokens, name: str, body: TableBody) -> Tokens:
+    view, *columns = (
+        '"{}"'.format(word.replace('"', '""')) for word in (name, *(c.name for c in body.columns))
+    )
+    query.splice(len(query), len(query), f") SELECT * FROM {view}")
+    return query.after(f"WITH RECURSIVE {view} ({', '.join(columns)}) AS (")
 
 
 def _under(body: TableBody, rows: Rows, analysis: Analysis) -> Rows:

@@ -151,7 +151,7 @@ def _rule(tokens: Tokens, analysis: Analysis) -> None:
     if not tokens.skip_to("DO"):
         raise Unreadable("The rule's action could not be found.")
     if where is not None:
-        dml.shape_by_tokens(tokens.slice(where, tokens.at - 1), analysis)
+        dml.guard_by(tokens.slice(where, tokens.at - 1), analysis)
     tokens.take_any(("ALSO", "INSTEAD"))
     if on_select:
         rows = dml.read_tokens(tokens.rest(), analysis)

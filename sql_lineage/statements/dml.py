@@ -48,8 +48,10 @@ def read_tokens(tokens: Tokens, analysis: Analysis) -> Rows:
     return read_any(parse_for(analysis, tokens), Scope(analysis))
 
 
-def shape_by_tokens(condition: Tokens, analysis: Analysis) -> None:
-    shape_by(parse_expressions(condition)[0], Scope(analysis), Derivation.FILTER)
+def guard_by(condition: Tokens, analysis: Analysis) -> None:
+    with analysis.apart() as trail:
+        shape_by(parse_expressions(condition)[0], Scope(analysis), Derivation.FILTER)
+    analysis.guards.append(trail)
 
 
 def run(tokens: Tokens, analysis: Analysis) -> Rows:
@@ -61,7 +63,7 @@ def run(tokens: Tokens, analysis: Analysis) -> Rows:
     first = tree
     while isinstance(first, exp.SetOperation | exp.Subquery) and not first.args.get("into"):
         first = first.this
-    into = first.args.get("into")
+    into = first.args.get("into") if isinstance(first, exp.Query) else None
     if into is None:
         analysis.writes.append(
             PendingWrite(RESULT, LineageKind.DERIVED, rows.items, analysis.trail)

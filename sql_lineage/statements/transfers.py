@@ -7,8 +7,9 @@ from graph_schema.vocabulary import LineageKind
 from sql_lineage.limits import Unreadable
 from sql_lineage.model import RESULT, Location
 from sql_lineage.query.analysis import Analysis
+from sql_lineage.query.expressions import evaluate
 from sql_lineage.query.rows import Item, Rest, Rows, blurred
-from sql_lineage.query.scope import column_in
+from sql_lineage.query.scope import Scope, Source, column_in
 from sql_lineage.query.set_operations import merge_by_name
 from sql_lineage.query.trail import Interim
 from sql_lineage.query.values import CONSTANT, Value, unknown
@@ -16,6 +17,7 @@ from sql_lineage.statements import updates
 from sql_lineage.statements.dml import read_tokens
 from sql_lineage.statements.table_body import names_in
 from sql_lineage.statements.writes import PendingWrite, Target, keep_temporary
+from sql_lineage.syntax.parsing import parse_expressions
 from sql_lineage.syntax.tokens import QUOTED, STRING, Tokens, tokenise
 from sql_lineage.text.piece import PieceKind
 
@@ -188,17 +190,38 @@ def load_data(tokens: Tokens, analysis: Analysis) -> None:
     target = Target(tokens.take_name(), analysis)
     keys = tokens.take_group() if tokens.take("PARTITION") else None
     rows = analysis.read_stored(location)
-    assignments = tokens.find("SET", start=tokens.find_any(("(",)))
-    tokens.at = tokens.find_any(("(",))
+    tokens.skip_to("CHARACTER", "SET")
+    tokens.at = tokens.find_any(("(", "SET"))
     fields = tokens.take_group()
-    if assignments is not None or (fields is not None and "@" in fields.words):
-        reason = "The file's fields pass through variables."
-        target.write([Rest(shared=unknown(blurred(rows.items, reason)))], LineageKind.COPY)
+    if fields is not None and (tokens.take("SET") or "@" in fields.words):
+        target.write(_through_variables(rows, fields, tokens, target, analysis), LineageKind.COPY)
     elif keys is not None and analysis.rules.generators_in_select:
         fixed = {name.lower() for name in names_in(keys)}
         target.write(updates.into_all_columns(rows, target, analysis, fixed), LineageKind.COPY)
     else:
         _load(target, names_in(fields), [rows], analysis, by_name=False)
+
+
+def _through_variables(
+    rows: Rows, fields: Tokens, assignments: Tokens, target: Target, analysis: Analysis
+) -> list[Item]:
+    """MySQL: `(a, @raw) SET b = f(@raw)`."""
+    items: list[Item] = []
+    for position, part in enumerate(fields.split(), 1):
+        if part.take("@"):
+            key = analysis.variable_key(f"@{part.take_word()}")
+            analysis.session.variables[key] = Interim(
+                Rows([("", rows.at(position))]), analysis.root
+            )
+        else:
+            items.append(target.assign(part.take_word(), rows.at(position)))
+    scope = Scope(analysis)
+    scope.add(Source(None, Rows(list(items), [Rest()])))
+    for assignment in assignments.split():
+        name = assignment.take_word()
+        assignment.take("=")
+        items.append(target.assign(name, evaluate(parse_expressions(assignment)[0], scope)))
+    return items
 
 
 def _load_from_files(tokens: Tokens, analysis: Analysis) -> None:

@@ -1,5 +1,6 @@
 """UPDATE, DELETE and MERGE, and how values are matched to a target's columns."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,9 @@ from sql_lineage.query.rows import Item, Rest, Rows
 from sql_lineage.query.scope import Scope, Source, column_in
 from sql_lineage.query.values import How, Value
 from sql_lineage.statements.writes import Target, by_position
+from sql_lineage.syntax.repairs import EVERY_COLUMN
+
+_TOP = re.compile(r"\bTOP\b|\bCURRENT\s+OF\b", re.IGNORECASE)
 
 
 class Assigned(NamedTuple):
@@ -212,6 +216,14 @@ def _conditions(node: exp.Expr, scope: Scope) -> None:
     shape_by(node.args.get("order"), scope, Derivation.SORT)
 
 
+def _takes_every_row(node: exp.Expr, scope: Scope) -> bool:
+    piece = scope.analysis.piece
+    if len(scope.sources) > 1 or any(map(node.args.get, ("where", "limit", "with_", "returning"))):
+        return False
+    # TOP is dropped before the statement is parsed.
+    return not piece.conditional and not _TOP.search(piece.text)
+
+
 def _update(node: exp.Update, scope: Scope) -> Target:
     tables = node.args.get("from_")
     first = _add_tables(node.this, [tables.this] if tables else [], scope)
@@ -224,11 +236,8 @@ def _update(node: exp.Update, scope: Scope) -> Target:
             changed[id(source)] = (_Changed(source, scope), [])
         table, items = changed[id(source)]
         items.append(table.assign(column.name, value))
-    every_row = len(scope.sources) == 1 and not any(map(node.args.get, ("where", "limit")))
-    piece = scope.analysis.piece
     for table, items in changed.values():
-        replaces = every_row and not piece.conditional and "TOP" not in piece.text[:12].upper()
-        table.target.write(items, in_place=True, replaces=replaces)
+        table.target.write(items, in_place=True, replaces=_takes_every_row(node, scope))
     return _Changed(first, scope).target
 
 
@@ -253,7 +262,10 @@ def _delete(node: exp.Expr, scope: Scope) -> Target:
     _conditions(node, scope)
     tables = [_Changed(source, scope).target for source in targets]
     for table in tables:
-        table.write([], in_place=True)
+        if table.table is None and _takes_every_row(node, scope):
+            table.empty()
+        else:
+            table.write([], in_place=True)
     return tables[0]
 
 
@@ -309,6 +321,6 @@ def _merge_insert(action: exp.Insert, incoming: Rows, target: Target, scope: Sco
     rows = incoming
     if values:
         rows = Rows([("", evaluate(cell, scope)) for cell in cells_of(values)])
-    if isinstance(listed, exp.Tuple):
+    if isinstance(listed, exp.Tuple) and listed.expressions[0].name != EVERY_COLUMN:
         return into_columns(rows, [column_name(c, analysis) for c in listed.expressions], target)
     return into_all_columns(rows, target, analysis)

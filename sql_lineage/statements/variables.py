@@ -5,6 +5,7 @@ from sql_lineage.query.rows import Rows
 from sql_lineage.query.set_operations import merge_by_name
 from sql_lineage.query.trail import Interim, Trail
 from sql_lineage.query.values import Value, either
+from sql_lineage.statements.writes import Target
 
 
 def assign(rows: Rows, analysis: Analysis) -> None:
@@ -12,6 +13,11 @@ def assign(rows: Rows, analysis: Analysis) -> None:
     names, variables = analysis.piece.assigns, analysis.session.variables
     for position, name in enumerate(names, 1):
         value = _record(rows) if len(names) == 1 else rows.at(position)
+        row, _, column = name.lstrip(":").partition(".")
+        if row == "new" and column and analysis.trigger_table is not None:
+            target = Target(analysis.trigger_table, analysis)
+            target.write([target.assign(analysis.rules.fold(column), value)], in_place=True)
+            continue
         key, trail = analysis.variable_key(name), Trail()
         trail.uses[analysis.root] = None
         if analysis.piece.conditional and (earlier := variables.get(key)) is not None:

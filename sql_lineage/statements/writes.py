@@ -16,7 +16,7 @@ from sql_lineage.model import (
 from sql_lineage.query.analysis import Analysis
 from sql_lineage.query.rows import Item, Rest, Rows, blurred
 from sql_lineage.query.trail import Interim, Trail
-from sql_lineage.query.values import Doubt, How, Origin, Table, Value, either, unknown
+from sql_lineage.query.values import CONSTANT, Doubt, How, Origin, Table, Value, either, unknown
 from sql_lineage.syntax.tokens import Name
 
 _DERIVATIONS: dict[How, tuple[Derivation, Concealment | None]] = {
@@ -96,6 +96,13 @@ class Target:
         reason = f"The column {name} is not among the known columns of {self._name[-1]}."
         own = [Doubt(self._analysis.table(self.table), reason)] if self.table else []
         return Rest(shared=unknown(value.blurred(reason).union(own)))
+
+    def empty(self) -> None:
+        """A temporary table no longer holds what was put into it."""
+        if self._interim is not None:
+            items = [Rest() if isinstance(i, Rest) else (i[0], CONSTANT) for i in self.rows.items]
+            emptied = Interim(Rows(items), Trail(), self._interim.automatic)
+            keep_temporary(self._name, emptied, self._analysis)
 
     def refreshed(self) -> "Target":
         """The same table, with what has just been written to it."""
@@ -187,7 +194,7 @@ def conclude(analysis: Analysis) -> StatementLineage:
     writes, reasons = [], set[str]()
     reached: dict[Trail, None] = {}
     for pending in analysis.writes:
-        trails = pending.trail.reach()
+        trails = [*pending.trail.reach(), *analysis.guards]
         reached.update(dict.fromkeys(trails))
         write, doubts = _write(pending, trails, analysis)
         writes.append(write)
@@ -220,13 +227,15 @@ def _write(
         return columns.get(origin) or ColumnName(origin[0].relation, origin[1])
 
     direct: list[DirectEdge] = []
+    target = analysis.table(pending.target)
     rows = Rows(pending.items)
     for rest in rows.rests:
         doubts |= rest.blurred()
     for name, value in _merged(rows).placed():
         doubts |= value.doubts
         for origin, flow in value.flows.items():
-            tables[origin[0]] = None
+            if origin[0] is not target:
+                tables[origin[0]] = None
             implied.pop(origin, None)
             derivation, concealment = _DERIVATIONS[flow[0]]
             if derivation is Derivation.COPY and origin[1].lower() != name.lower():
@@ -241,7 +250,7 @@ def _write(
         shaping.update(dict.fromkeys(implied.items()))
 
     unsure = {doubt.table for doubt in doubts}
-    own = analysis.table(pending.target) if pending.in_place else None
+    own = target if pending.in_place else None
     write = Write(
         pending.target,
         pending.kind,

@@ -12,6 +12,7 @@ from sqlglot.tokenizer_core import Token
 
 from sql_lineage.dialects import sqlglot_dialect
 from sql_lineage.limits import MAX_NESTING, MAX_TOKENS, TooLarge, Unreadable
+from sql_lineage.syntax.methods import has_method_calls, restore_columns
 from sql_lineage.syntax.repairs import repair
 from sql_lineage.syntax.tokens import Tokens
 
@@ -24,6 +25,7 @@ _STACK_BYTES_PER_TOKEN = 4_096
 _MEBIBYTE = 1 << 20
 _NODES_PER_TOKEN = 20
 _NESTING = {"(": 1, "[": 1, "{": 1, "CASE": 1, ")": -1, "]": -1, "}": -1, "END": -1}
+_NEVER_LAST = frozenset({"ON", "WHERE", "JOIN", "SELECT", "HAVING", "GROUP BY", "SET", "USING"})
 _TOO_INVOLVED = "The statement is over the limit of work that the parser may spend on it."
 
 _stack_size_lock = threading.Lock()
@@ -51,6 +53,9 @@ def parse(tokens: Tokens) -> exp.Expr:
     count = len(tokens)
     if count > MAX_TOKENS:
         raise TooLarge(MAX_TOKENS, "tokens")
+    if tokens.word(count - 1) in _NEVER_LAST and tokens.word(count - 2) not in (".", "AS"):
+        # sqlglot would accept it, and what is missing could be a join or a column.
+        raise Unreadable("The statement is cut off.")
     if count > MAX_NESTING:
         _check_nesting(tokens.words)
     sql = _MeteredText(tokens.sql)
@@ -65,6 +70,8 @@ def parse(tokens: Tokens) -> exp.Expr:
         raise Unreadable(_describe(error, tokens.items)) from None
     if len(trees) != 1 or trees[0] is None or isinstance(trees[0], exp.Command):
         raise Unreadable("The statement could not be parsed.")
+    if has_method_calls(tokens):
+        restore_columns(trees[0])
     return trees[0]
 
 

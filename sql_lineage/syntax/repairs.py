@@ -1,11 +1,16 @@
 """Rewrites ordinary SQL that sqlglot rejects or misreads into SQL with the same lineage."""
 
+import re
 from collections.abc import Callable
 
 from sql_lineage.syntax.tokens import NUMBER, STRING, Tokens
 
+#: Put in the place of a list of columns that a MERGE leaves out.
+EVERY_COLUMN = "every_column__"
+
 _VERBS = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE"})
 _MODIFIERS = frozenset({"LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE"})
+_NAME = re.compile(r"""(?:[\w.$]|"[^"]*"|`[^`]*`)+""")
 _OPERATORS = frozenset("+-*/%&|^")
 #: Rows of VALUES are compared only in a statement with more tokens than this.
 _FEW_TOKENS = 200
@@ -42,13 +47,9 @@ def repair(tokens: Tokens) -> None:
             _drop_clause(tokens, clause)
     for trigger, mend in _REPAIRS:
         if trigger in present:
-            for index in reversed(_positions(tokens, trigger)):
+            for index in reversed(tokens.positions(trigger)):
                 if tokens.word(index) == trigger:
                     mend(tokens, index)
-
-
-def _positions(tokens: Tokens, word: str) -> list[int]:
-    return [index for index, found in enumerate(tokens.words) if found == word]
 
 
 def _drop_repeated_rows(tokens: Tokens) -> None:
@@ -80,7 +81,7 @@ def _row_start(tokens: Tokens, index: int) -> int | None:
 
 def _drop_clause(tokens: Tokens, clause: list[str]) -> None:
     words = [word for word in clause if word != "..."]
-    for index in reversed(_positions(tokens, clause[0])):
+    for index in reversed(tokens.positions(clause[0])):
         if tokens.has(index, *words) and tokens.word(index - 1) not in (".", ",", "SELECT"):
             end = index + len(words)
             if clause[-1] == "(":
@@ -101,12 +102,28 @@ def _verb(tokens: Tokens, index: int) -> None:
     if tokens.has(after, "TOP", "("):
         end = tokens.closing(after + 1) + 1
         tokens.splice(after, end + (tokens.word(end) == "PERCENT"))
-    if tokens.has(index - 1, "THEN", "INSERT", "BY", "NAME"):
+    if tokens.has(index - 1, "THEN", "INSERT", "VALUES", "("):
+        # Where VALUES is not reserved, it would be read as a list of columns.
+        tokens.splice(after, after, f"({EVERY_COLUMN})")
+    elif tokens.has(index, "UPDATE", "(") and index == 0:
+        _name_updated_query(tokens)
+    elif tokens.word(index) == "INSERT" and tokens.rules.marked_variables:
+        hint = tokens.find_any(("WITH", "(", "SELECT", "VALUES"), index)
+        if tokens.has(hint, "WITH", "("):
+            tokens.splice(hint, tokens.closing(hint + 1) + 1)
+    elif tokens.has(index - 1, "THEN", "INSERT", "BY", "NAME"):
         tokens.splice(after, after + 2 + (tokens.word(after + 2) == "*"), "*")
     elif tokens.has(index, "INSERT", "BY", "POSITION"):
         tokens.splice(after, after + 2)
     elif tokens.has(index, "UPDATE", "BY", "NAME"):
         tokens.splice(after, after + 2, "SET *")
+
+
+def _name_updated_query(tokens: Tokens) -> None:
+    """`UPDATE (query) SET` becomes an UPDATE of a CTE."""
+    end = tokens.closing(1) + 1
+    tokens.splice(end, end, "UPDATE updated_rows")
+    tokens.splice(0, 1, "WITH updated_rows AS")
 
 
 def _delete(tokens: Tokens, index: int) -> None:
@@ -150,6 +167,12 @@ def _bulk(tokens: Tokens, index: int) -> None:
     tokens.splice(index, index + 3, "OPENROWSET_BULK(")
 
 
+def _identifier(tokens: Tokens, index: int) -> None:
+    """IDENTIFIER('a.b') becomes the name itself."""
+    if tokens.has(index + 1, "(", STRING, ")") and _NAME.fullmatch(tokens.items[index + 2].text):
+        tokens.splice(index, index + 4, tokens.items[index + 2].text)
+
+
 def _by_position(tokens: Tokens, index: int) -> None:
     if tokens.word(0) == "INSERT" and tokens.word(index - 1) == "BY":
         select = tokens.find_any(("SELECT", "FROM", "VALUES"), 0)
@@ -175,6 +198,7 @@ _REPAIRS: tuple[tuple[str, Callable[[Tokens, int], None]], ...] = (
     *((verb, _verb) for verb in sorted(_VERBS)),
     ("DELETE", _delete),
     ("SET", _compound_assignment),
+    ("IDENTIFIER", _identifier),
     ("OPENROWSET", _bulk),
     ("POSITION", _by_position),
     ("OPERATOR", _operator),

@@ -172,6 +172,13 @@ class Tokens:
         written = self.sql[token.start : token.end + 1]
         return written if written.upper() == self.words[index] else token.text
 
+    def positions(self, word: str) -> list[int]:
+        found, index = [], -1
+        for _ in range(self.words.count(word)):
+            index = self.words.index(word, index + 1)
+            found.append(index)
+        return found
+
     def closing(self, index: int) -> int:
         """Where the bracket at `index` is closed."""
         depth, words = 0, self.words
