@@ -49,6 +49,8 @@ def report(paths: Sequence[Path], dialect: str, schema_file: Path | None, as_jso
         print(json.dumps({"statements": statements}, indent=2))
     else:
         _print(statements)
+        if not dialect and any(statement["problem"] for statement in statements):
+            print("It was read as generic SQL. Naming its dialect with --dialect may help.")
     return all(statement["problem"] is None for statement in statements)
 
 

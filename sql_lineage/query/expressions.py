@@ -359,6 +359,14 @@ class _Walk:
         reason = "An expression reads data that the statement does not name."
         self.operands.append((None, unknown([Doubt(None, reason)]), how))
 
+    def script(self, node: exp.Expr, how: How) -> None:
+        """Hive's TRANSFORM hands the rows to a program."""
+        reason = "A program turns the rows into others."
+        given = either([evaluate(argument, self.scope) for argument in node.expressions])
+        self.operands.append(
+            (None, self.scope.analysis.unresolved(given.blurred(reason), reason), how)
+        )
+
     def call(self, node: exp.Expr, how: How) -> None:
         scope, step = self.scope, masks.step_of_call(node)
         name = node.name.lower() if isinstance(node, exp.Anonymous) else ""
@@ -412,6 +420,7 @@ _SPECIAL: dict[type[exp.Expr], Callable[[_Walk, Any, How], None]] = {
     **dict.fromkeys((exp.PropertyEQ, exp.Kwarg), _Walk.assignment),
     **dict.fromkeys((exp.Table, exp.Command), _Walk.opaque),
     exp.Collate: _Walk.first_operand,
+    exp.QueryTransform: _Walk.script,
     exp.Exists: _Walk.exists,
     exp.In: _Walk.membership,
     exp.Window: _Walk.window,

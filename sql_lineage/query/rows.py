@@ -63,7 +63,10 @@ def blurred(items: Iterable[Item], reason: str) -> frozenset[Doubt]:
 
 
 def value_of(item: Item) -> Value:
-    return unknown(item.blurred()) if isinstance(item, Rest) else item[1]
+    """Of a Rest: all its columns taken together."""
+    if not isinstance(item, Rest):
+        return item[1]
+    return item.shared.doubted(Rest(item.owners).blurred()) if item.owners else item.shared
 
 
 class Rows:

@@ -216,7 +216,8 @@ def target_name(node: exp.Expr, analysis: Analysis) -> Name:
 def _table(node: exp.Table, alias: str | None, scope: Scope) -> Source | None:
     analysis = scope.analysis
     if (path := files.path_of_table(node, scope)) is not None:
-        return Source(alias or files.stem(path), files.read([path], analysis), from_file=True)
+        rows = files.read([path], analysis)
+        return Source(alias or files.stem(path), rows, node=node, from_file=True)
     name = table_name(node, analysis)
     if name is None:
         return None
@@ -231,7 +232,8 @@ def _table(node: exp.Table, alias: str | None, scope: Scope) -> Source | None:
 def _named(name: Name, alias: str | None, scope: Scope) -> Source:
     analysis, last = scope.analysis, name[-1]
     label = alias or last.lstrip("#@")
-    if len(name) == 1:
+    # DuckDB's recurring.r is all that the recursive CTE r has given so far.
+    if len(name) == 1 or (name[0].lower() == "recurring" and scope.cte(last)):
         if (cte := scope.cte(last)) is not None:
             return Source(label, analysis.read_interim(cte))
         if analysis.trigger_table and last.lower() in _TRIGGER_TABLES:

@@ -86,13 +86,14 @@ def function_source(node: exp.Expr, scope: Scope) -> Source:
         items = [item for part in parts for item in function_source(part, scope).rows.items]
         return Source(alias, Rows(items + _ordinality(node, items)).renamed(names))
     call = node if isinstance(node, exp.Unnest) else node.this
+    in_table = isinstance(node, exp.TableFromRows)
     if isinstance(call, exp.Anonymous) and call.name.lower() == "table" and call.expressions:
-        call = call.expressions[0]
+        call, in_table = call.expressions[0], True
     if isinstance(call, exp.Unnest):
         if alias is None and not names:
             alias, names = alias_of(call, analysis)
         return _unnest(call, alias, names, bool(node.args.get("ordinality")), scope)
-    if isinstance(call, exp.Column | exp.Subquery | exp.Select | exp.Cast):
+    if in_table and isinstance(call, exp.Column | exp.Subquery | exp.Select | exp.Cast):
         # Oracle's TABLE(collection).
         element = element_of(evaluate(call, scope), "TABLE", scope)
         return Source(
@@ -188,10 +189,7 @@ def generate(call: exp.Expr, names: list[str], scope: Scope, alias: str | None =
     if isinstance(call, exp.Stack):
         return _stack(call, names, scope)
     if isinstance(call, exp.QueryTransform):
-        doubts = evaluate(exp.Tuple(expressions=call.expressions), scope).blurred(
-            "A script turns the rows into others."
-        )
-        return Rows([Rest(shared=analysis.unresolved(doubts, "A script makes the rows."))])
+        return Rows([Rest(shared=evaluate(call, scope))])
     returned = _returned_columns(call, name, analysis)
     if returned is None:
         return _unknown_function(call, name, names, scope)

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from graph_schema.vocabulary import Derivation
 from sql_lineage.limits import Unreadable
-from sql_lineage.query import columns, sources
+from sql_lineage.query import columns, files, sources
 from sql_lineage.query.analysis import Analysis
 from sql_lineage.query.expressions import evaluate, shape_by
 from sql_lineage.query.projections import project
@@ -186,7 +186,8 @@ class _Changed:
             node = query.args["from_"].this if simple else None
         if node is None:
             raise Unreadable("The statement's target is not a table that it names.")
-        self.target = Target(sources.target_name(node, analysis), analysis)
+        path = files.path_of_table(node, scope) if isinstance(node, exp.Table) else None
+        self.target = Target(sources.target_name(node, analysis), analysis, path)
 
     def assign(self, name: str, value: Value) -> Item:
         if not self._indirect or self.target.table is None:

@@ -9,6 +9,7 @@ from sql_lineage.model import (
     DirectEdge,
     IndirectEdge,
     Input,
+    Location,
     Relation,
     StatementLineage,
     Write,
@@ -50,7 +51,8 @@ class PendingWrite:
 class Target:
     """A table that exists and is written to, permanent or temporary."""
 
-    def __init__(self, name: Name, analysis: Analysis) -> None:
+    def __init__(self, name: Name, analysis: Analysis, path: str | None = None) -> None:
+        """With a `path`, it is a table that is known only by its folder."""
         session = analysis.session
         self._analysis = analysis
         self._name = name
@@ -58,7 +60,10 @@ class Target:
         if self._interim is None and session.is_temporary_name(name):
             with analysis.apart() as trail:
                 self._interim = Interim(analysis.read_named(name)[0], trail)
-        self.table = None if self._interim else session.existing(name)
+        self._path = path
+        self.table: Relation | None = None
+        if self._interim is None:
+            self.table = session.existing(name) if path is None else Location(path)
 
     @property
     def rows(self) -> Rows:
@@ -106,7 +111,7 @@ class Target:
 
     def refreshed(self) -> "Target":
         """The same table, with what has just been written to it."""
-        return Target(self._name, self._analysis)
+        return Target(self._name, self._analysis, self._path)
 
     def write(
         self,

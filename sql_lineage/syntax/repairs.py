@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from sqlglot.tokenizer_core import TokenType
+
 from sql_lineage.syntax.tokens import NUMBER, STRING, Tokens
 
 #: Put in the place of a list of columns that a MERGE leaves out.
@@ -11,6 +13,7 @@ EVERY_COLUMN = "every_column__"
 _VERBS = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE"})
 _MODIFIERS = frozenset({"LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE"})
 _NAME = re.compile(r"""(?:[\w.$]|"[^"]*"|`[^`]*`)+""")
+_NAMES = (TokenType.VAR, TokenType.IDENTIFIER)
 _OPERATORS = frozenset("+-*/%&|^")
 #: Rows of VALUES are compared only in a statement with more tokens than this.
 _FEW_TOKENS = 200
@@ -173,6 +176,37 @@ def _identifier(tokens: Tokens, index: int) -> None:
         tokens.splice(index, index + 4, tokens.items[index + 2].text)
 
 
+def _bare_insert_columns(tokens: Tokens, index: int) -> None:
+    """Oracle and MySQL allow `INSERT INTO t (t.a, t.b)`."""
+    start = tokens.find_any(("(", "SELECT", "VALUES", "WITH", "SET"), index)
+    if (
+        tokens.has(index + 1, "INTO")
+        and tokens.word(start) == "("
+        and tokens.word(start + 2) == "."
+    ):
+        for position in reversed(list(tokens.level(start + 1))):
+            if tokens.word(position) == "." and tokens.rules.has_dual:
+                tokens.splice(position - 1, position + 1)
+
+
+def _stream(tokens: Tokens, index: int) -> None:
+    """In Databricks, `FROM STREAM(t)` and `FROM STREAM t` read `t`."""
+    if not tokens.rules.generators_in_select or tokens.word(index - 1) not in ("FROM", "JOIN"):
+        return
+    if tokens.word(index + 1) == "(":
+        end = tokens.closing(index + 1)
+        tokens.splice(end, end + 1)
+        tokens.splice(index, index + 2)
+    elif tokens.word(index + 2) in (".", "(") and tokens.items[index + 1].token_type in _NAMES:
+        tokens.splice(index, index + 1)
+
+
+def _remove_duplicates(tokens: Tokens, index: int) -> None:
+    """Redshift's short MERGE copies whole rows."""
+    if tokens.word(0) == "MERGE" and tokens.word(index - 1) == "REMOVE":
+        tokens.splice(index - 1, index + 1, "WHEN MATCHED THEN UPDATE")
+
+
 def _by_position(tokens: Tokens, index: int) -> None:
     if tokens.word(0) == "INSERT" and tokens.word(index - 1) == "BY":
         select = tokens.find_any(("SELECT", "FROM", "VALUES"), 0)
@@ -199,6 +233,9 @@ _REPAIRS: tuple[tuple[str, Callable[[Tokens, int], None]], ...] = (
     ("DELETE", _delete),
     ("SET", _compound_assignment),
     ("IDENTIFIER", _identifier),
+    ("INSERT", _bare_insert_columns),
+    ("STREAM", _stream),
+    ("DUPLICATES", _remove_duplicates),
     ("OPENROWSET", _bulk),
     ("POSITION", _by_position),
     ("OPERATOR", _operator),
