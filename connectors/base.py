@@ -1,12 +1,12 @@
 """What a connector is. Ours and a user's own are found alike, through entry points."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 from graph_schema.errors import HeadwaterError
-from graph_schema.records import Record
+from graph_schema.records import AssetRecord, Record
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import Method
 
@@ -27,11 +27,32 @@ class Target:
     runs_in: Urn | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """Some rows of a table or a file. They go to detection, and are never stored or logged."""
+
+    urn: Urn
+    #: As in its `AssetRecord`. A column that could not be read is left out.
+    columns: tuple[str, ...]
+    rows: Sequence[Sequence[object]] = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class NotSampled:
+    urn: Urn
+    #: A sentence that quotes no value.
+    reason: str
+    #: It should have worked, so the job warns, and what an earlier sample found is kept.
+    failed: bool = False
+
+
 class Connector(ABC):
     #: Shown as the source's platform.
     platform: ClassVar[str]
     #: The strongest method that its access justifies. The store refuses a stronger one.
     ceiling: ClassVar[Method]
+    #: Each query costs money, so it is sampled only on request.
+    billed: ClassVar[bool] = False
     #: Of several connectors that recognise an address, the highest is chosen.
     priority: ClassVar[int] = 0
 
@@ -49,3 +70,15 @@ class Connector(ABC):
 
         Yield `Unread` for a part that cannot be read, and raise `ScanError` to fail the whole scan.
         """
+
+    def sample(self, assets: Iterable[AssetRecord], rows: int) -> Iterator[Sample | NotSampled]:
+        """One answer for each of these assets, which `scan` has just yielded with their columns.
+
+        Up to `rows` rows from all over each, and the same ones while its content stays the same.
+        """
+        for asset in assets:
+            yield NotSampled(asset.urn, "Its connector does not sample.")
+
+    def column_values(self, asset: AssetRecord, column: str) -> Iterator[object]:
+        """The column's value in every row, streamed. `asset` is from an earlier scan."""
+        raise ScanError(f"The {self.platform} connector cannot read values.")

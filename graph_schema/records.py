@@ -40,6 +40,8 @@ class AssetRecord:
     native_type: str | None = None
     parent: Urn | None = None
     partition_of: Urn | None = None
+    #: A hash of a file's content, equal for identical files. None for one with no rows.
+    content_digest: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -127,6 +127,19 @@ class GapReason(StrEnum):
     OTHER_PARTITION = "OTHER_PARTITION"
 
 
+class LabelOrigin(StrEnum):
+    DETECTED = "DETECTED"
+    DECLARED = "DECLARED"
+    INHERITED = "INHERITED"
+
+
+class Evidence(StrEnum):
+    """What a detected label rests on."""
+
+    VALUES = "VALUES"
+    NAME = "NAME"
+
+
 class Role(StrEnum):
     """Each role may do all that the ones before it may."""
 

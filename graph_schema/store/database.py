@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _QUERY_SECONDS = 300.0
-#: Raised when another transaction deletes a node between our finding it and our writing it.
+#: Raised when another transaction deletes a node between our finding it and our using it.
 _DELETED_MEANWHILE = "Neo.ClientError.Statement.EntityNotFound"
 _TRIES_AFTER_DELETION = 5
 
@@ -79,20 +79,23 @@ class Database:
         return replace(self, deadline=time.monotonic() + seconds)
 
     def read(self, query: str, /, **parameters: Any) -> list[Row]:
-        return self._execute(lambda tx: tx.run(query, **parameters), write=False)
+        return self._repeat(lambda tx: tx.run(query, **parameters), write=False)
 
     def write(self, query: str, /, **parameters: Any) -> list[Row]:
         return self.transact(lambda tx: tx.run(query, **parameters))
 
     def transact(self, work: Callable[[Transaction], T]) -> T:
         """`work` may run more than once."""
+        return self._repeat(work, write=True)
+
+    def _repeat(self, work: Callable[[Transaction], T], *, write: bool) -> T:
         for _ in range(_TRIES_AFTER_DELETION):
             try:
-                return self._execute(work, write=True)
+                return self._execute(work, write=write)
             except exceptions.ClientError as error:
                 if error.code != _DELETED_MEANWHILE:
                     raise
-        return self._execute(work, write=True)
+        return self._execute(work, write=write)
 
     def _execute(self, work: Callable[[Transaction], T], *, write: bool) -> T:
         seconds = _QUERY_SECONDS if self.deadline is None else self.deadline - time.monotonic()

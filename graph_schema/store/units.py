@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from graph_schema.store.database import Database, Runner, Transaction, to_optional_time
+from graph_schema.store.database import Database, Row, Runner, Transaction, lock, to_optional_time
 
 _CURRENT = "u.until IS NULL"
 
@@ -108,7 +108,7 @@ def clear_stale(database: Database, checked: Sequence[StaleUnit]) -> None:
             f"""
             UNWIND $units AS unit
             MATCH (u:Unit {{id: unit.id}}) WHERE {_CURRENT}
-            SET u._lock = true REMOVE u._lock
+            {lock("u")}
             WITH u, unit WHERE u.staleMark = unit.mark
             REMOVE u.staleIn, u.staleMark
             """,
@@ -135,7 +135,7 @@ def mark_dependents(
         source=source_id,
         own=own,
     )
-    return {row["source"] for row in rows}
+    return _sources(rows)
 
 
 def unsettled_sources(runner: Runner) -> set[str]:
@@ -147,7 +147,12 @@ def unsettled_sources(runner: Runner) -> set[str]:
         MATCH (u:Unit) WHERE u.pending IS NOT NULL RETURN DISTINCT u.pending AS source
         """
     )
-    return {row["source"] for row in rows}
+    return _sources(rows)
+
+
+def _sources(rows: Iterable[Row]) -> set[str]:
+    # Another writer can clear or delete a unit between our finding it and our reading it.
+    return {row["source"] for row in rows} - {None}
 
 
 def _to_summary(

@@ -1,0 +1,1 @@
+"""Sampled values and names in, labels and fingerprints out."""
