@@ -128,6 +128,8 @@ class Analysis:
         """A table that is not a CTE, with its full name if it is permanent."""
         temporary = self.session.temporary(name)
         if temporary is not None:
+            if temporary.unfilled:
+                self.hidden(f"The temporary table {name[-1]} is read before anything fills it.")
             return self.read_interim(temporary), None
         if self.session.is_temporary_name(name):
             return self.hidden(f"The temporary table {name[-1]} is filled elsewhere."), None

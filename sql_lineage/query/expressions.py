@@ -296,7 +296,7 @@ class _Walk:
         """In Snowflake, `$1:name` is the column `name` of a staged Parquet or JSON file."""
         base, path, scope = node.this, node.expression, self.scope
         first = base.this if isinstance(base, exp.Column) else base
-        keys = path.expressions[1:] if isinstance(path, exp.JSONPath) else ()
+        keys = path.expressions[1:] if isinstance(path, exp.JSONPath) else []
         staged = len(scope.sources) == 1 and scope.sources[0].from_file
         by_key = bool(keys) and isinstance(keys[0], exp.JSONPathKey)
         if staged and by_key and isinstance(first, exp.Parameter) and first.name == "1":

@@ -151,11 +151,7 @@ def _modified(items: Sequence[Item], star: exp.Expr, scope: Scope) -> Sequence[I
     if pattern := args.get("ilike"):
         items = _matching(items, like_matcher(pattern.name, ignore_case=True))
     for column in args.get("except_") or ():
-        value = evaluate(column, scope)
-        if column.text("table") and not value.bare:
-            # One field is taken out of a struct, and the column stays.
-            continue
-        items = _without(items, column, value)
+        items = _without(items, column, scope)
     for alias in args.get("replace") or ():
         name = analysis.name_of(alias.args["alias"])
         column_in([Rows(items)], name, analysis)
@@ -167,10 +163,18 @@ def _modified(items: Sequence[Item], star: exp.Expr, scope: Scope) -> Sequence[I
     return items
 
 
-def _without(items: Sequence[Item], column: exp.Expr, value: Value) -> list[Item]:
-    key = column.name.lower()
+def _without(items: Sequence[Item], column: exp.Expr, scope: Scope) -> Sequence[Item]:
+    analysis, key = scope.analysis, column.name.lower()
     if not column.text("table"):
-        return Rows(items).without({key})
+        # It goes from every table of the star that has it, so that it is never ambiguous.
+        rows = Rows(items)
+        if rows.find(column.name, key) or len(rows.rests) < 2:
+            column_in([rows], analysis.name_of(column.this), analysis)
+        return rows.without({key})
+    value = evaluate(column, scope)
+    if scope.source([column.text("table")]) is None:
+        # One field is taken out of a struct, and the column stays.
+        return items
     owners = {table for table, _ in value.flows}
     return [
         (item.without({key}) if owners.issuperset(item.owners) else item)

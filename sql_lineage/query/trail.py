@@ -55,3 +55,5 @@ class Interim:
     trail: Trail
     #: Columns that an INSERT without a column list passes over.
     automatic: frozenset[str] = frozenset()
+    #: The script has put nothing into it, so that its rows come from elsewhere or from later on.
+    unfilled: bool = False

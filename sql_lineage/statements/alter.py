@@ -1,5 +1,6 @@
 """ALTER, RENAME, DROP and TRUNCATE: what they move, and what they leave for later statements."""
 
+import re
 from dataclasses import replace
 
 from graph_schema.vocabulary import AssetKind, LineageKind
@@ -16,11 +17,12 @@ from sql_lineage.statements.table_body import TableBody, is_constraint
 from sql_lineage.statements.writes import PendingWrite, Target, keep_temporary
 from sql_lineage.syntax.tokens import STRING, Name, Tokens, name_in
 
-_NOT_COLUMNS = frozenset(
-    """PARTITION SUBPARTITION INDEX KEY CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK DEFAULT ROW SEARCH
-    CLUSTERING PERIOD SYSTEM PROJECTION FULLTEXT SPATIAL SUPPLEMENTAL DATA TAG FEATURE STATISTICS
-    ALL AGGREGATION""".split()  # noqa: SIM905
-) | {"PRIMARY KEY", "FOREIGN KEY"}
+#: What ADD, DROP and RENAME may name besides a column. Many first words can be a column's name.
+_NOT_COLUMNS = re.compile(
+    r"((SUB)?PARTITION|INDEX|KEY|CONSTRAINT|PRIMARY|FOREIGN|UNIQUE|CHECK|DEFAULT|PROJECTION"
+    r"|FULLTEXT|SPATIAL|SUPPLEMENTAL|STATISTICS|ALL|ROW|CLUSTERING|UNUSED|FEATURE|PERIOD FOR"
+    r"|SEARCH OPTIMIZATION|SYSTEM VERSIONING|DATA METRIC|\w+ POLICY) "
+)
 _ACTIONS = frozenset({"ADD", "DROP", "RENAME", "CHANGE", "ALTER", "MODIFY", "SET", "OWNER"})
 
 
@@ -199,11 +201,12 @@ def _change_columns(
 ) -> None:
     explicit = action.take_any(("COLUMN", "COLUMNS"))
     _ = action.take("IF", "NOT", "EXISTS") or action.take("IF", "EXISTS")
-    if verb == "ADD" and (explicit or is_constraint(action) or action.peek() not in _NOT_COLUMNS):
+    other_thing = _NOT_COLUMNS.match(f"{action.peek()} {action.peek(1)} ")
+    if verb == "ADD" and (explicit or is_constraint(action) or not other_thing):
         body = TableBody()
         body.read(action.take_group() or action.rest(), analysis.session)
         _add(name, kind, body, action, analysis)
-    elif not explicit and action.peek() in _NOT_COLUMNS:
+    elif not explicit and other_thing:
         return
     elif verb == "DROP":
         for column in (action.take_group() or action).split():

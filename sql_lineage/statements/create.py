@@ -181,9 +181,8 @@ def _create_empty(
     elif _is_remote(options, modifiers):
         analysis.hidden("The table's rows are kept in another system.")
     if temporary:
-        keep_temporary(
-            name, Interim(Rows(items), analysis.root, frozenset(body.automatic)), analysis
-        )
+        interim = Interim(Rows(items), analysis.root, frozenset(body.automatic), unfilled=not paths)
+        keep_temporary(name, interim, analysis)
         return None
     table = session.new(name)
     known = Known(names if complete else None, frozenset(body.automatic))

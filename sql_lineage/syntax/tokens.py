@@ -5,10 +5,12 @@ most do not matter to lineage, so they are read here and what is not needed is s
 """
 
 import re
+import threading
 from collections.abc import Container, Iterator
 
 from sqlglot.errors import TokenError
 from sqlglot.tokenizer_core import Token, TokenType
+from sqlglot.tokens import Tokenizer
 
 from sql_lineage.dialects import Rules, sqlglot_dialect
 from sql_lineage.limits import MAX_CHARACTERS, TooLarge, Unreadable
@@ -30,13 +32,28 @@ _DOTTED_PART = re.compile(r'"((?:[^"]|"")*)"|`([^`]*)`|\[([^\]]*)\]|([^.\s]+)')
 Name = tuple[str, ...]
 
 
+class _Tokenizers(threading.local):
+    """One for each dialect and thread: making one costs as much as a short statement does."""
+
+    def __init__(self) -> None:
+        self._made: dict[str, Tokenizer] = {}
+
+    def of(self, dialect: str) -> Tokenizer:
+        if dialect not in self._made:
+            self._made[dialect] = sqlglot_dialect(dialect).tokenizer()
+        return self._made[dialect]
+
+
+_tokenizers = _Tokenizers()
+
+
 def tokenise(text: str, rules: Rules) -> "Tokens":
     if len(text) > MAX_CHARACTERS:
         raise TooLarge(MAX_CHARACTERS, "characters")
     # After some first words, such as RENAME, sqlglot takes all the rest for one string.
     sql = "," + text
     try:
-        items = sqlglot_dialect(rules.name).tokenize(sql)
+        items = _tokenizers.of(rules.name).tokenize(sql)
     except TokenError:
         raise Unreadable("The statement has a quote or a comment that never ends.") from None
     del items[: 1 if items[0].token_type is TokenType.COMMA else 2]
