@@ -141,12 +141,16 @@ def _statement_edits(text: str, syntax: Syntax, start: int, end: int, depth: int
             yield from _blanked(lines.broken_spans(token.text), token.start)
         elif role is Role.MEANINGFUL:
             continue
-        elif token.kind is Kind.NUMBER and (role or values.is_card_number(token.text)):
+        elif token.kind is Kind.NUMBER and (role or _is_card(token)):
             yield token.start, token.end, "0x00" if token.text[1:2] in ("x", "X") else "0"
         elif role and token.kind is Kind.WORD:
             yield token.start, _glued_end(text, token.end, end), BLANK
         elif role and token.kind is Kind.NAME and token.text[0] in '"`[':
             yield token.start + 1, token.end - 1, BLANK
+
+
+def _is_card(number: Token) -> bool:
+    return values.is_card_number(number.text.partition(".")[0])
 
 
 def _glued_end(text: str, position: int, end: int) -> int:
@@ -191,7 +195,7 @@ def _without_quoted(sql: str, syntax: Syntax) -> str:
     parts: list[str] = []
     done, previous = 0, ""
     for token in scan(sql, syntax):
-        is_card = token.kind is Kind.NUMBER and values.is_card_number(token.text)
+        is_card = token.kind is Kind.NUMBER and _is_card(token)
         is_table = syntax.name == "oracle" and previous in _BEFORE_TABLE
         if token.kind in (Kind.STRING, Kind.NAME, Kind.COMMENT) or is_card or is_table:
             parts += (sql[done : token.start], " " * len(token.text))

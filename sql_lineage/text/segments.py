@@ -36,6 +36,7 @@ class Segment:
 
 _GO = r"[gG][oO](?:[ \t]++\d++)?[ \t]*+;?[ \t]*+(?:--[^\n]*+)?(?![^\n])"
 _SLASH = r"/[ \t]*+(?![^\n])"
+_NOTEBOOK_CELL = "-- COMMAND -{10}"
 _STATEMENT_NEXT = rf"(?=\s*+(?:{STARTER}|--|/|@|\Z|(?i:PROMPT|REM|SHOW|EXIT|QUIT|SPOOL)\b))"
 _PLSQL_UNIT = re.compile(
     r"<<|DECLARE\b|BEGIN\b|CREATE\s+(?:OR\s+REPLACE\s+)?(?:\w*EDITIONABLE\s+)?"
@@ -48,7 +49,9 @@ _FROM_STDIN = re.compile(r"\bFROM\s+STDIN\b", re.IGNORECASE)
 _ROWS_END = re.compile(r"^(?:(\\\.)[ \t]*$|\\?COPY\b[^\t\n]*?FROM STDIN)", re.I | re.MULTILINE)
 _NOT_ROWS = re.compile(rf"\s*+(?:--|\\[a-z]|{STARTER}[^\t\n]*+$)", re.MULTILINE)
 _INLINE_FORMAT = re.compile(
-    r"INSERT\s+INTO\s[^;'(]{1,300}?(?:\([^;'()]*+\)\s*)?\bFORMAT\s++(?!Values\b)\w++", re.IGNORECASE
+    r"""INSERT\s+INTO\s+(?:TABLE\s+)?[\w.`"]++\s*+(?:\([^;'()]*+\)\s*+)?"""
+    r"(?:SETTINGS\s[\w\s=,]{1,300}?)?\bFORMAT\s++(?!Values\b)\w++(?!\s*+;)",
+    re.IGNORECASE,
 )
 _INLINE_ROWS_END = re.compile(r";[ \t]*+$|\n[ \t]*+\n|\Z", re.MULTILINE)
 _RULE = re.compile(r"CREATE\s+(?:OR\s+REPLACE\s+)?RULE\b", re.IGNORECASE)
@@ -74,6 +77,8 @@ def _stop_lines(syntax: Syntax, clients: tuple[Client, ...]) -> tuple[str, str]:
         # Formatters put a division sign on a line of its own too.
         after.append(_SLASH)
         within.append(_SLASH + _STATEMENT_NEXT)
+    if syntax.name == "spark" and clients:
+        within.append(_NOTEBOOK_CELL)
     return "|".join(after), "|".join(within)
 
 
@@ -101,6 +106,8 @@ def _patterns(syntax: Syntax, clients: tuple[Client, ...], delimiter: str | None
         f"{lexer.path_pattern(syntax)}|{lexer.string_pattern(syntax)}|{lexer.name_pattern(syntax)}"
         f"|{comment}|(?!{'|'.join(halts)})."
     )
+    if syntax.name == "tsql":
+        forms += "|(?<=');(?=')"  # OPENROWSET('provider', 'server';'user';'password', ...)
     if delimiter:
         forms = f"(?!{re.escape(delimiter)})(?:{forms})"
         after += f"|{re.escape(delimiter)}"

@@ -62,6 +62,8 @@ def _read_statements(script: Scope, found: list[Segment]) -> None:
     source, units = script.source, Units(script, found)
     reader: BlockReader | None = None
     opener = 0
+    #: Anonymous blocks in which a routine is being created.
+    waiting: list[BlockReader] = []
 
     def abandon(block: BlockReader) -> None:
         block.scope.add("?", opener, kind=PieceKind.BROKEN, reason=BROKEN_BLOCK)
@@ -69,15 +71,17 @@ def _read_statements(script: Scope, found: list[Segment]) -> None:
 
     for index, segment in enumerate(found):
         is_sql = segment.kind is SegmentKind.SQL
-        if reader and reader.is_open:
-            # A routine that lacks its END must not swallow the next one.
-            in_routine = bool(reader.scope.name)
-            if segment.kind is SegmentKind.STOP or (
-                is_sql and in_routine and _first_word(source, segment) == "ROUTINE"
-            ):
-                abandon(reader)
         if reader and not reader.is_open:
-            reader, script.in_block = None, False
+            reader = waiting.pop() if waiting else None
+        creates = reader is not None and is_sql and _first_word(source, segment) == "ROUTINE"
+        if reader and (creates or segment.kind is SegmentKind.STOP):
+            if creates and not reader.scope.name:
+                waiting.append(reader)
+            else:
+                # A routine that lacks its END must not swallow the next one.
+                abandon(reader)
+            reader = None
+        script.in_block = script.in_block and bool(reader or waiting)
         if segment.kind is SegmentKind.BROKEN:
             add_broken(reader.scope if reader else script, segment)
         elif segment.kind is SegmentKind.COMMAND:
@@ -90,8 +94,9 @@ def _read_statements(script: Scope, found: list[Segment]) -> None:
                 reader, opener = units.start(tokens), segment.start
         elif is_sql:
             _add_statement(script, segment, found[index + 1] if index + 1 < len(found) else None)
-    if reader and reader.is_open:
-        abandon(reader)
+    for block in (reader, *waiting):
+        if block and block.is_open:
+            abandon(block)
 
 
 def _first_word(source: Source, segment: Segment) -> str:
@@ -110,6 +115,8 @@ def _is_procedural(source: Source, segment: Segment) -> bool:
     if source.syntax.language is Language.PLPGSQL:
         # At its own level PostgreSQL's EXECUTE runs a PREPARE, whose SQL is in plain sight.
         return word == "DO"
+    if dialect == "mysql" and text.find(":=", segment.start, segment.end) >= 0:
+        return True
     if word in ("SELECT", "WITH") and dialect in _INTO_FILLS_VARIABLES:
         return bool(_INTO.search(text, segment.start, segment.end))
     return word in _PROCEDURAL

@@ -1,7 +1,7 @@
 """The literals that are paths, names or code."""
 
 from sql_lineage.text.lexer import Kind
-from sql_lineage.text.redaction.statement import JSON_STEPS, PATH_FUNCTIONS, Role, Statement
+from sql_lineage.text.redaction.statement import PATH_FUNCTIONS, Role, Statement
 from sql_lineage.text.routines.header import language_of
 from sql_lineage.text.tokens import key_at, words
 
@@ -30,7 +30,7 @@ def mark_meaningful(statement: Statement) -> None:
         elif (
             (is_path and earlier != "DISTINCT")
             or (before == "AS" and selects)
-            or (before in JSON_STEPS and before != "[")
+            or statement.is_json_step(index)
             or (before == "(" and earlier.startswith(PATH_FUNCTIONS))
         ):
             roles[index] = Role.MEANINGFUL

@@ -7,7 +7,8 @@ from sql_lineage.text.tokens import words
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 _SECRET = re.compile(
-    r"pass(?:word|wd|phrase|code)|(?:^|_)(?:pwd|pass|pw|secrets?|tokens?|credentials?|salt|pepper"
+    r"pass(?:word|wd|phrase|code)|(?:secrets?|tokens?|credentials?)(?:_|$)"
+    r"|(?:^|_)(?:pwd|pass|pw|salt|pepper"
     r"|(?:api|access|account|secret|private|master|symmetric|encryption|decryption|signing|hmac"
     r"|license|aws|auth|crypt|enc)_?key|^key_id$|key_value|sas|authorization"
     r"|pin|cvv|cvc)(?:_|$)"
@@ -25,10 +26,10 @@ _ABOUT = words(
 )
 
 #: Their literals are keys, salts or the plain text.
-KEYED_FUNCTION = re.compile(r"CRYPT|HMAC|PASSPHRASE|^(?:OLD_)?PASSWORD$|^PWDCOMPARE$|PBKDF")
+KEYED_FUNCTION = re.compile(r"CRYPT|HMAC|PASSPHRASE|^(?:OLD_)?PASSWORD$|PWDCOMP|PBKDF|^ADD_\w*KEY")
 ALGORITHM = re.compile(
     r"(?i)(?:aes|des|3des|bf|md5|xdes|sha\d?|gcm|ecb|cbc|pkcs|none|default|hex|base64|utf|escape"
-    r"|(?:hmac|cipher-algo=|compress-algo=)\w*)(?:[-_/:,]?(?:\d{1,3}|ecb|cbc|gcm|ctr|pad|pkcs|none))*"
+    r"|(?:hmac|cipher-algo=|compress-algo=)\w*)(?:[-_/:,]?(?:\d{1,3}|ecb|cbc|[co]fb|gcm|ctr|pad|pkcs|none))*"
 )
 #: Functions and table engines that take credentials by position, and the first such position.
 CREDENTIALS_FROM = {

@@ -61,9 +61,9 @@ class _Secrets:
                 self._operand(index + 2)
             else:
                 self._secret_name(index)
-        if index == 0 and self._statement.dialect == "tsql":
-            # OPENROWSET('provider', 'server';'user';'password', ...) is cut at its semicolons.
-            self._statement.mark(0, 1)
+        if key_at(tokens, index - 1) == ";" == key_at(tokens, index - 3):
+            # OPENROWSET('provider', 'server';'user';'password', ...)
+            self._statement.mark(index, index + 1)
 
     def _secret_name(self, index: int) -> None:
         tokens = self._statement.tokens
@@ -73,7 +73,7 @@ class _Secrets:
         sign = index - 3 if before == "." else index - 1
         # In a select list, T-SQL's 'name' = column is an alias.
         if key_at(tokens, sign) == "=" and key_at(tokens, sign - 2) not in ("SELECT", ","):
-            self._statement.mark(sign - 1, sign)
+            self._operand_before(sign - 1)
         after = token_at(tokens, index + 1)
         if after.kind is Kind.STRING:
             may_be_alias = self._selects and self._statement.dialect in ("mysql", "sqlite", "tsql")
@@ -83,7 +83,12 @@ class _Secrets:
         value = index + 1 + (after.key == "=")
         if tokens[index].key == "PASSWORD" and token_at(tokens, value).kind in NAME_KINDS:
             is_account = any(token.key in ("USER", "ROLE") for token in tokens[1:4])
-            if is_account and tokens[0].key in ("CREATE", "ALTER") and tokens[value].text[0] == '"':
+            if (
+                is_account
+                and tokens[0].key in ("CREATE", "ALTER")
+                and tokens[value].key not in ("NULL", "EXPIRE")
+                and (value > index + 1 or not after.key)
+            ):
                 self._statement.roles[value] = Role.SECRET
         # A type, a cast or the end of a call may stand between the name and its value.
         at = index + 1
@@ -141,7 +146,7 @@ class _Secrets:
         end = self._statement.after(index + 1)
         if index >= self._secret_until and names.KEYED_FUNCTION.search(key):
             self._secret_until = end
-            self._statement.mark(index + 2, end)
+            self._statement.mark(index, end)
         elif key in names.PAIR_FUNCTIONS:
             for (name, _), value in pairwise(self._statement.items(index + 1)):
                 is_key = tokens[name].kind is Kind.STRING and name not in self._statement.roles

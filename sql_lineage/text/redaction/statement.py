@@ -8,10 +8,11 @@ from sql_lineage.text.redaction import names
 from sql_lineage.text.tokens import NAME_KINDS, key_at, token_at, words
 
 LITERALS = (Kind.STRING, Kind.NUMBER)
-JSON_STEPS = words("-> ->> #> #>> [")
+_JSON_STEPS = words("-> ->> #> #>>")
+_BEFORE_A_LIST = words("ARRAY ( , = IN [ SELECT")
 PATH_FUNCTIONS = ("READ_", "PARQUET_", "IDENTIFIER", "FILE", "TABLE", "DELTA_SCAN", "ICEBERG_SCAN")
 #: Any argument of these may become the result.
-_PASSING_FUNCTIONS = words("COALESCE IFNULL ISNULL NVL CONCAT IN")
+_PASSING_FUNCTIONS = words("COALESCE IFNULL ISNULL NVL CONCAT IN ANY ALL")
 
 
 class Role(Enum):
@@ -53,23 +54,29 @@ class Statement:
     def mark(self, start: int, end: int) -> None:
         """Marks the values in an expression, but not what shapes it or stands in a subquery."""
         tokens, index = self.tokens, max(start, 0)
-        in_condition = False
+        in_condition = in_call = False
         while index < min(end, len(tokens)):
             token, before = tokens[index], key_at(tokens, index - 1)
             in_condition = token.key == "WHEN" or (in_condition and token.key != "THEN")
             is_query = key_at(tokens, index + 1) in ("SELECT", "WITH")
             if token.key == "(" and (is_query or (index > start and self._shapes_a_column(index))):
                 index = self.after(index) - 1
-            elif token.kind in LITERALS and not in_condition and before not in JSON_STEPS:
+            elif token.key == "(" and token_at(tokens, index - 1).kind is Kind.WORD:
+                in_call = in_call or before not in _PASSING_FUNCTIONS
+            elif token.kind in LITERALS and not in_condition and not self.is_json_step(index):
                 value = token.text.strip("'\"")
-                is_size = before == "(" and key_at(tokens, index - 2) != "IN"
-                is_flag = token.kind is Kind.NUMBER and (len(value) < 3 or is_size)
+                is_flag = token.kind is Kind.NUMBER and (len(value) < 3 or in_call)
                 is_code = names.ALGORITHM.fullmatch(value[:60]) or value.startswith("$.")
-                if not is_flag and not is_code:
+                if not is_flag and not (in_call and is_code):
                     self.roles.setdefault(index, Role.SECRET)
             elif token.text[0] == '"' and tokens[0].key == "PRAGMA":
                 self.roles[index] = Role.SECRET
             index += 1
+
+    def is_json_step(self, index: int) -> bool:
+        before = key_at(self.tokens, index - 1)
+        subscripts = before == "[" and key_at(self.tokens, index - 2) not in _BEFORE_A_LIST
+        return subscripts or before in _JSON_STEPS
 
     def _shapes_a_column(self, opener: int) -> bool:
         """Whether it is a call such as `left(token, 100)`, whose literals are no values."""

@@ -9,7 +9,8 @@ Span = tuple[int, int]
 BLANK = "redacted"
 
 _CARD = re.compile(
-    r"(?<![\w.])(?:\d{13,19}|\d{4}([ .-])\d{4,6}\1\d{4,5}(?:\1\d{1,4}(?:\1\d{3})?)?)(?!\w|\.\d)"
+    r"(?<![\d_])(?<!\d\.)"
+    r"(?:\d{13,19}|\d{4}([ .-])\d{4,6}\1\d{4,5}(?:\1\d{1,4}(?:\1\d{3})?)?)(?![\d_])"
 )
 _CARD_PREFIX = re.compile(r"[3-6]|2[2-7]\d{14}$")
 _EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-]{1,100}+@(?:[\w-]{1,63}+\.){1,8}[^\W\d_]{2,24}\b")
@@ -37,6 +38,13 @@ _SIGNED = re.compile(
 )
 _ORACLE_LOGIN = re.compile(r"(?i)(?<=:thin:)\w+/([^\s@'\"]+)(?=@)")
 
+_COMMAND_LINE = re.compile(
+    r"\b(?:bcp|sqlcmd|osql|mysql|mysqldump|curl|wget)\b[^\n]{0,300}?\s"
+    r"""(?:-P ?|-p(?=\S)|--password[ =]|(?:-u|--user) [^\s:]{1,100}:)"?([^\s'"]++)"""
+)
+#: A folder of a partitioned table looks like a setting.
+_PARTITION = re.compile(r"/\w{1,100}+=")
+
 _SECRET_NAME = (
     r"(?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|SharedAccessSignature"
     r"|(?:api|access|account|secret|private|master|symmetric|encryption)[_. -]?key(?:[_.]?id)?)"
@@ -45,12 +53,14 @@ _VALUE = r"""(?:'([^'\n]*+)|"([^"\n]*+)|\{([^{}\n]*+)|([^\s;,&'"(){}*\\]++))"""
 _SETTING = re.compile(rf"""(?i){_SECRET_NAME}["']?[ \t]*+(?::=|=>|[=:])[ \t]*+{_VALUE}""")
 _PHRASE = re.compile(
     rf"""(?i)\b(?:{_SECRET_NAME}[ \t]++(?=['"])|password[ \t]+(?:is|was)[ \t]++(?=\S{{0,40}}\d)"""
-    rf"|identified[ \t]+by[ \t]++(?=['\"]|\S{{0,40}}\d)){_VALUE}"
+    rf"|identified[ \t]+by[ \t]++(?=['\"]|\S{{0,40}}[\d;])|(?-i:IDENTIFIED BY )){_VALUE}"
 )
 _MASK = re.compile(r"[\s*xX#•_%?.-]*+|\W{1,3}")
-_NO_VALUE = re.compile(r"%[sLI]|[$:@?]\w*|(?i:a|an|the|see|is|null|none|true|false)")
+_NO_VALUE = re.compile(r"%[sLI]|[$:@?]\w*|(?i:an?|the|see|is|null|none|true|false|values|password)")
 #: Most literals are words and dates, and have none of what the patterns need.
-_MAY_HOLD = re.compile(r"""[@=:$'"]|\d[\d ().-]{7}|[\w-]{16}|[A-Z]{2}\d\d |[\w.~+/=-]{12}|KEY-""")
+_MAY_HOLD = re.compile(
+    r"""[@=:$'"]|\d[\d ().-]{7}|[\w-]{16}|[A-Z]{2}\d\d |[\w.~+/=-]{12}|KEY-| -| BY """
+)
 
 
 def is_card_number(digits: str) -> bool:
@@ -72,8 +82,9 @@ def credential_spans(text: str) -> Iterator[Span]:
         return
     for match in _TOKEN.finditer(text):
         yield match.span()
-    for pattern in (_PRIVATE_KEY, _ORACLE_LOGIN, _SETTING, _PHRASE):
-        for match in pattern.finditer(text):
+    plain = _PARTITION.sub(lambda folder: "/" * len(folder[0]), text)
+    for pattern in (_PRIVATE_KEY, _ORACLE_LOGIN, _COMMAND_LINE, _SETTING, _PHRASE):
+        for match in pattern.finditer(plain if pattern is _SETTING else text):
             group = match.lastindex or 0
             if not is_mask(match[group]) and not _NO_VALUE.fullmatch(match[group]):
                 yield match.span(group)

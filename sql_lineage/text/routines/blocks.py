@@ -41,6 +41,12 @@ def has_label(tokens: Tokens, index: int = 0) -> bool:
     return key_at(tokens, index + 1) == ":" and key_at(tokens, index + 2) in _LABELLED
 
 
+def is_external(tokens: Tokens, body: int) -> bool:
+    """Whether a PL/SQL body only names code in another language."""
+    first, second = key_at(tokens, body), key_at(tokens, body + 1)
+    return first in ("LANGUAGE", "EXTERNAL") and second in ("JAVA", "C", "NAME", "LIBRARY")
+
+
 @dataclass(slots=True)
 class _Frame:
     #: What was current before it opened.
@@ -73,6 +79,10 @@ class BlockReader:
             key = tokens[index].key
             if key == "<<" or (key == "#" and not self._frames):
                 index += 3  # <<label>>, or an option such as #variable_conflict use_column
+            elif key in ("$IF", "$ELSIF"):  # Oracle's conditional compilation
+                index = find(tokens, ("$THEN",), index) + 1
+            elif key in ("$ELSE", "$END"):
+                index += 1
             elif has_label(tokens, index):
                 index += 2
             elif self._declaring() and key not in ("BEGIN", "END", "DECLARE"):
@@ -160,7 +170,7 @@ class BlockReader:
         if body > len(tokens):
             return body
         name = ".".join(filter(None, (outer.name, token_at(tokens, index + 1).text)))
-        if key_at(tokens, body) in ("LANGUAGE", "EXTERNAL"):
+        if is_external(tokens, body):
             reason = "The routine's body is not SQL."
             outer.add("?", tokens[index].start, kind=PieceKind.DYNAMIC, reason=reason)
             return len(tokens)

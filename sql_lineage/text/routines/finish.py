@@ -18,10 +18,12 @@ def finished(drafts: Sequence[Draft]) -> Iterator[Piece]:
     routines: dict[Scope, Routine] = {}
     fillers = _fillers(drafts)
     settled: set[tuple[Scope, str]] = set()
-    for draft in drafts:
+    for index, draft in enumerate(drafts):
         piece, scope, branch = draft.piece, draft.scope, draft.branch
         if scope is None:
             yield piece
+            continue
+        if draft.is_warning and not any(scope.is_read_from(name, index) for name in piece.assigns):
             continue
         if scope not in routines:
             variables = frozenset().union(*(outer.variables for outer in scope.outwards()))
@@ -34,7 +36,7 @@ def finished(drafts: Sequence[Draft]) -> Iterator[Piece]:
         settled.update((scope, name) for name in (*draft.reads, *piece.assigns))
         # Where nothing reads it after its branch, every reader sees this value and no earlier one.
         skippable = branch is not None and (
-            not piece.assigns or any(scope.outlives(name, branch) for name in piece.assigns)
+            not piece.assigns or any(scope.is_read_from(name, branch.end) for name in piece.assigns)
         )
         yield replace(piece, routine=routines[scope], conditional=piece.conditional or skippable)
 

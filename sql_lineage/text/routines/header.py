@@ -26,6 +26,7 @@ _MODIFIERS = words(
     AGGREGATE TYPE"""
 )
 _BODY_STARTS = (STARTERS - {"COMMENT"}) | words("RETURN IF WHILE LOOP REPEAT CASE")
+_BEFORE_A_NAME = words("FUNCTION PROCEDURE RETURNS SETOF FROM .")
 _LONGEST_PREAMBLE = 24
 
 
@@ -94,8 +95,14 @@ def _read_trigger(tokens: Tokens, header: Header) -> None:
 
 
 def language_of(tokens: Tokens, start: int) -> str | None:
-    index = find(tokens, ("LANGUAGE",), start) + 1
-    return token_at(tokens, index).text.strip("'\"").lower() or None
+    for index in top_level(tokens, start):
+        key = tokens[index].key
+        if key in ("SELECT", "BEGIN", "DECLARE", "IS"):
+            break
+        # It is also a common name for a table.
+        if key == "LANGUAGE" and key_at(tokens, index - 1) not in _BEFORE_A_NAME:
+            return token_at(tokens, index + 1).text.strip("'\"").lower() or None
+    return None
 
 
 def quoted_body(tokens: Tokens, header: Header) -> Token | None:

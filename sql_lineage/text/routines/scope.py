@@ -40,6 +40,8 @@ class Draft:
     branch: Branch | None = None
     #: The variables that it mentions.
     reads: tuple[str, ...] = ()
+    #: It only marks variables as unknown, which matters only if something reads them later.
+    is_warning: bool = False
 
 
 @dataclass(eq=False)
@@ -115,10 +117,15 @@ class Scope:
         belongs = self.line or self.in_block or assigned or read
         self.drafts.append(Draft(piece, self if belongs else None, self.branch, read))
 
-    def outlives(self, name: str, branch: Branch) -> bool:
-        """Whether anything may read the variable after the branch."""
+    def lose_track(self, names: Iterable[str], position: int, reason: str) -> None:
+        if names := tuple(names):
+            self.add("?", position, kind=PieceKind.DYNAMIC, reason=reason, assigns=names)
+            self.drafts[-1].is_warning = True
+
+    def is_read_from(self, name: str, draft: int) -> bool:
+        """Whether that draft or a later one may read the variable."""
         root = name.partition(".")[0]
-        return root.upper() in _TRIGGER_ROWS or self._last_read.get(root, -1) >= branch.end
+        return root.upper() in _TRIGGER_ROWS or self._last_read.get(root, -1) >= draft
 
     def render(self, tokens: Tokens, *, expression: bool = False) -> str:
         """The SQL of `tokens`, laid out as it was. Comments and left-out tokens leave a space."""

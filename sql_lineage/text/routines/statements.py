@@ -49,9 +49,20 @@ def read_statement(scope: Scope, tokens: Tokens) -> None:
 
 
 def add_filled_by_call(scope: Scope, names: Iterable[str], position: int) -> None:
-    if names := tuple(names):
-        reason = "A called procedure fills its variables."
-        scope.add("?", position, kind=PieceKind.DYNAMIC, reason=reason, assigns=names)
+    scope.lose_track(names, position, "A called procedure fills its variables.")
+
+
+def add_filled_in_passing(scope: Scope, tokens: Tokens, sign: str) -> None:
+    """MySQL's `@x := value` inside a query, and T-SQL's `UPDATE ... SET @x = value`."""
+    names = [
+        token.text.lower()
+        for index, token in enumerate(tokens)
+        if token.key.startswith("@")
+        and key_at(tokens, index + 1) == sign
+        and (sign == ":=" or key_at(tokens, index - 1) in ("SET", ","))
+    ]
+    if names:
+        scope.lose_track(names, tokens[0].start, "A statement fills its variables row by row.")
 
 
 def without_current_of(tokens: Tokens) -> Tokens:
@@ -72,7 +83,15 @@ def _sql(scope: Scope, tokens: Tokens) -> None:
         text = scope.render(tokens)
     for name in names:
         scope.templates.pop(name, None)
-    scope.add(text, position, assigns=names, partly=partly)
+    if scope.language is Language.PLSQL and _sets_whole_row(tokens):
+        scope.add(text, position, kind=PieceKind.DYNAMIC, reason="It sets a row from a record.")
+    else:
+        scope.add(text, position, assigns=names, partly=partly)
+    add_filled_in_passing(scope, tokens, ":=")
+
+
+def _sets_whole_row(tokens: Tokens) -> bool:
+    return key_at(tokens, find(tokens, ("SET",)) + 1) == "ROW"
 
 
 def _without_into(scope: Scope, tokens: Tokens) -> tuple[Tokens, list[str], bool]:

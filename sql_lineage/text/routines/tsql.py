@@ -10,6 +10,7 @@ from sql_lineage.text.routines.header import read_header, routine_kind_at
 from sql_lineage.text.routines.scope import Branch, Scope
 from sql_lineage.text.routines.statements import (
     add_filled_by_call,
+    add_filled_in_passing,
     read_statement,
     without_current_of,
 )
@@ -148,6 +149,8 @@ def _sql(scope: Scope, tokens: Tokens) -> None:
     elif key_at(tokens, verb) != "SELECT" or not _select_into_variables(scope, tokens, verb):
         kept = without_current_of(tokens)
         scope.add(scope.source.text[position : kept[-1].end] if kept else "?", position)
+        if key_at(tokens, verb) == "UPDATE":
+            add_filled_in_passing(scope, tokens, "=")
 
 
 def _select_into_variables(scope: Scope, tokens: Tokens, verb: int) -> bool:

@@ -78,7 +78,9 @@ def _statement_end(tokens: Tokens, start: int) -> int:
     depth = cases = 0
     #: The verb whose query, SET or EXEC has yet to come.
     awaiting = head if head in _PERMISSIONS or head in ("WITH", "INSERT", "UPDATE") else ""
-    if head == "ALTER" and key_at(tokens, start + 1) == "DATABASE":
+    if key_at(tokens, start + 1) == "STATISTICS":
+        awaiting = ""
+    elif head == "ALTER" and key_at(tokens, start + 1) == "DATABASE":
         awaiting = "UPDATE"
     verb = head
     for index in range(start, len(tokens)):

@@ -9,7 +9,7 @@ from sql_lineage.text.lexer import Kind, Token, Tokens, scan
 from sql_lineage.text.literals import content_of
 from sql_lineage.text.piece import PieceKind
 from sql_lineage.text.routines import header as headers
-from sql_lineage.text.routines.blocks import BlockReader, has_label, opens_block
+from sql_lineage.text.routines.blocks import BlockReader, has_label, is_external, opens_block
 from sql_lineage.text.routines.dynamic import embedded_writes
 from sql_lineage.text.routines.header import Header
 from sql_lineage.text.routines.scope import Scope
@@ -81,11 +81,11 @@ class Units:
             return None
         body = headers.quoted_body(tokens, header)
         start = None if body else headers.body_start(tokens, header, syntax)
-        language = headers.language_of(tokens[: start[0] + 2] if start else tokens, header.rest)
+        language = headers.language_of(tokens[: start[0]] if start else tokens, header.rest)
         if body and language is None and syntax.name in ("hive", "spark"):
             language = "java"
-        if key_at(tokens, header.rest) == "WRAPPED":
-            language = "wrapped"
+        if key_at(tokens, header.rest) == "WRAPPED" or (start and is_external(tokens, start[0])):
+            language = "external"
         if body or (language not in _SQL_LANGUAGES and header.kind in ("FUNCTION", "PROCEDURE")):
             self._quoted(outer, tokens, header, body, language)
             return done

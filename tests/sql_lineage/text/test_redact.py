@@ -51,7 +51,7 @@ def test_a_redacted_script_splits_as_before(dialect, script, expected):
         ("snowflake", "SELECT * FROM t PIVOT (SUM(a) FOR email IN ('ann@example.com', 'b'))"),
         ("duckdb", "PIVOT t ON email IN ('ann@example.com') USING sum(a)"),
         ("duckdb", "SELECT * FROM read_csv(['a/ann@example.com.csv'], delim = '|')"),
-        ("duckdb", "SELECT * FROM '4111111111111111.csv'"),
+        ("duckdb", "SELECT * FROM '4111111111111111.csv', 's3://b/token=1/a.csv'"),
         ("spark", "CREATE TABLE t LOCATION 'abfss://raw@lake.dfs.core.windows.net/t'"),
         ("oracle", "BEGIN EXECUTE IMMEDIATE 'DELETE FROM t@far.example.com'; END;"),
     ],
