@@ -29,9 +29,7 @@ _TOKEN = re.compile(
     r"|\$(?:2[aby]|argon2id?)\$[\w$./+=,]{20,}|SCRAM-SHA-256\$[\w$:+/=]+"
 )
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----((?:[^-'\"*]|-(?!-))++)")
-# Azure's container@account is part of a path, and no credential.
 _URL = re.compile(r"""(?<![\w+.-])([a-zA-Z][\w+.-]{0,30}+)://([^\s'"`]*+)""")
-_HAS_CONTAINER = ("abfs", "abfss", "wasb", "wasbs", "oci", "cos")
 _USER_INFO = re.compile(r"([^/?#]*)@|([^/?#:@]*:(?!\d+(?:/|$))[^@]*)@")
 _SIGNED = re.compile(
     r"(?i)[?&](?:sig|signature|key|code|[\w-]{0,30}(?:-signature|-credential|token|accesskeyid))="
@@ -90,8 +88,14 @@ def credential_spans(text: str) -> Iterator[Span]:
                 yield match.span(group)
     for url in _URL.finditer(text):
         start, rest = url.start(2), url[2]
-        if url[1].lower() not in _HAS_CONTAINER and (user := _USER_INFO.match(rest)):
-            yield start, start + user.end() - 1
+        if user := _USER_INFO.match(rest):
+            name, colon, _ = user[0].partition(":")
+            if colon:
+                yield start, start + len(name)
+                yield start + len(name) + 1, start + user.end() - 1
+            elif url[1].lower().endswith(("http", "https")):
+                # On the web it may be a token. Elsewhere it is a name, such as Azure's container.
+                yield start, start + user.end() - 1
         if "?" in rest and _SIGNED.search(rest):
             yield start + rest.index("?") + 1, start + len(rest.rstrip(";,)"))
 

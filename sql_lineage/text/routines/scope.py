@@ -12,6 +12,7 @@ from sql_lineage.text.syntax import Language
 from sql_lineage.text.tokens import bare_name, key_at
 
 _NAMES = re.compile(r"[@:$]?\w[\w$#]*+")
+_WHOLE_RECORD = re.compile(r"\b(\w++)\.\*")
 _TRIGGER_ROWS = ("NEW", "OLD")
 
 
@@ -63,6 +64,8 @@ class Scope:
     templates: dict[str, list[str]] = field(default_factory=dict)
     #: The variables that the caller or a statement has given a value.
     filled: set[str] = field(default_factory=set)
+    #: The records that have been filled field by field.
+    pieced: set[str] = field(default_factory=set)
     branch: Branch | None = None
     #: Whether a block is open at the script's own level.
     in_block: bool = False
@@ -104,11 +107,16 @@ class Scope:
         partly: bool = False,
     ) -> None:
         assigned = tuple(assigns)
+        if self.pieced:
+            whole = self.pieced.intersection(_WHOLE_RECORD.findall(text.lower()))
+            self.lose_track(sorted(whole), position, "A record is filled field by field.")
         for name in assigned:
             root = name.partition(".")[0]
             if not self.knows(root) and not (self.trigger_table and root.upper() in _TRIGGER_ROWS):
                 self.variables.add(root)
             self.filled.add(name)
+            if root != name and root.upper() not in _TRIGGER_ROWS:
+                self.pieced.add(root)
         read: tuple[str, ...] = ()
         if self.variables or self.parent:
             read = tuple(filter(self.knows, dict.fromkeys(_NAMES.findall(text.lower()))))

@@ -188,6 +188,7 @@ def test_a_variable_that_a_branch_may_fill_has_both_values():
         ("tsql", "DECLARE @q NVARCHAR(99) = N'INSERT INTO audit SELECT * FROM ' + @t EXEC (@q)"),
         ("tsql", "DECLARE @v INT EXEC fill @v OUTPUT INSERT audit (id) VALUES (@v)"),
         ("tsql", "INSERT INTO audit EXEC report"),
+        ("oracle", "BEGIN SELECT card INTO r.pan FROM people; INSERT INTO audit VALUES r; END;"),
         ("mysql", "SET @q = CONCAT('INSERT INTO audit SELECT * FROM ', @t); PREPARE s FROM @q"),
         ("oracle", "BEGIN EXECUTE IMMEDIATE 'INSERT INTO audit SELECT * FROM ' || t; END;"),
         ("oracle", "DECLARE v NUMBER; BEGIN fill(v); INSERT INTO audit VALUES (1, v); END;"),
