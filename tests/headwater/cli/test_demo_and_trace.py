@@ -81,7 +81,7 @@ def test_a_client_command_imports_nothing_heavy(cli):
     report = cli.run("trace", LEAKED, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in report.splitlines()}
     heavy = {"celery", "cryptography", "duckdb", "fastapi", "httpx", "neo4j", "psycopg"}
-    heavy |= {"pydantic_settings", "rich", "sqlglot", "strawberry"}
+    heavy |= {"pydantic", "rich", "sqlglot", "strawberry"}
     assert "typer" in imported
     assert imported & heavy == set()
 
