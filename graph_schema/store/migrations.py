@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 
+from neo4j.exceptions import ClientError
+
 from graph_schema.errors import Unavailable
 from graph_schema.settings import StoreSettings
 from graph_schema.store.database import Database, StoreRefused
@@ -68,7 +70,12 @@ def migrate(database: Database, migrations: Sequence[Migration] = MIGRATIONS) ->
         )
     for number, statements in enumerate(migrations[found:], start=found + 1):
         for statement in statements:
-            database.write(statement)
+            try:
+                database.write(statement)
+            except ClientError as error:
+                # IF NOT EXISTS does not cover another process creating it at this very moment.
+                if error.code != "Neo.ClientError.Schema.EquivalentSchemaRuleAlreadyExists":
+                    raise
         database.read("CALL db.awaitIndexes(300)")
         database.write(
             """

@@ -36,14 +36,17 @@ def shop(site):
 @pytest.mark.parametrize(
     ("arguments", "names"),
     [
-        ({"search": "CARD"}, ["public.card", "public.all_cards", "orders.Card_No", "all_cards.id", "card.id"]),
+        (
+            {"search": "CARD"},
+            ["public.card", "public.all_cards", "orders.Card_No", "all_cards.id", "card.id"],
+        ),
         ({"search": "orders card"}, ["orders.Card_No"]),
         ({"search": "card", "kind": "TABLE"}, ["public.all_cards"]),
         ({"kind": "VIEW"}, ["public.card"]),
         ({"scanned": False}, ["public.unknown", "unknown.id"]),
         ({"search": "' OR 1=1 *"}, []),
     ],
-)  # fmt: skip
+)
 def test_search(shop, arguments, names):
     found = shop.query(SEARCH, **arguments)
     assert ([short(node) for node in found["nodes"]], found["totalCount"]) == (names, len(names))

@@ -11,13 +11,21 @@ from graph_schema.errors import HeadwaterError
         ("postgresql://u:p@s/s#x?y@h:5/db", "postgresql://u@h:5/db", "p@s/s#x?y"),
         ("postgresql://u:a?b=c@h/db", "postgresql://u@h/db", "a?b=c"),
         ("postgresql://:pw@h/db", "postgresql://h/db", "pw"),
-        ("postgresql://h/db?password=a%26b&sslmode=require", "postgresql://h/db?sslmode=require", "a&b"),
+        (
+            "postgresql://h/db?password=a%26b&sslmode=require",
+            "postgresql://h/db?sslmode=require",
+            "a&b",
+        ),
         ("postgresql://h:5432/db?user=a@b", "postgresql://h:5432/db?user=a@b", None),
-        ("postgresql://u:pw@h/db?application_name=a@b", "postgresql://u@h/db?application_name=a@b", "pw"),
+        (
+            "postgresql://u:pw@h/db?application_name=a@b",
+            "postgresql://u@h/db?application_name=a@b",
+            "pw",
+        ),
         ("sqlite:///a:b@c/x.db", "sqlite:///a:b@c/x.db", None),
         ("/srv/sql", "/srv/sql", None),
     ],
-)  # fmt: skip
+)
 def test_the_password_is_taken_out_whole(address, clean, password):
     assert split_credentials(address) == (clean, Credentials(password))
 
