@@ -1,1 +1,13 @@
 """Sampled values and names in, labels and fingerprints out."""
+
+from detection.detector import BUILT_IN_LABELS, Detector, holds_sensitive_value
+from detection.patterns import check_pattern
+from detection.texts import MAX_TEXT_LENGTH
+
+__all__ = [
+    "BUILT_IN_LABELS",
+    "MAX_TEXT_LENGTH",
+    "Detector",
+    "check_pattern",
+    "holds_sensitive_value",
+]

@@ -1,0 +1,1 @@
+"""One finder for each label that values can prove."""

@@ -1,0 +1,194 @@
+"""Card numbers. One long number in ten passes Luhn by chance, so numbers are judged in groups."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from detection.chance import chance_of_at_least
+from detection.column import Column, Hit
+from detection.finders.base import Finder
+from detection.finders.card_numbers import has_issuer, long_numbers, passes_luhn
+from detection.masking import mask
+from detection.names import words_of
+
+_LUHN_CHANCE = 0.1
+#: How often a column of other numbers may pass the test.
+_SIGNIFICANCE = 1e-4
+#: This many numbers, most of them invalid, show that their kind is not cards.
+_ENOUGH_TO_REFUTE = 8
+
+_CARD_WORD = re.compile(
+    r"\b(cards?|(credit|debit)card\w*|card(no|num|number)|cc|ccn|ccnum|pan|visa|mastercard|mc|amex"
+    r"|american express|discover|diners|jcb|maestro|unionpay|\w*karte\w*|carte|tarjeta|cartao)\b"
+)
+_OTHER_CARD = re.compile(r"\b(gift|loyalty|sim|member(ship)?|library|rewards?|id|access) ?card")
+_DETAILS_FOLLOW = re.compile(r"(?i)\W{0,4}(exp|cv[vc]|valid|visa|mastercard|amex|[01]\d/\d\d\b)")
+_DEVICE = re.compile(r"\b(imei|imeisv|iccid|imsi|meid)\b")
+
+
+class _Context(Enum):
+    CARD = auto()
+    NONE = auto()
+    OTHER = auto()
+
+
+@dataclass(slots=True)
+class _Number:
+    hit: Hit
+    digits: str = field(repr=False)
+    issued: bool
+    luhn: bool
+    whole: bool
+    context: _Context
+    lead: str = field(repr=False)
+
+    @property
+    def valid(self) -> bool:
+        return self.issued and self.luhn
+
+
+class Cards(Finder):
+    label = "CARD_NUMBER"
+    unmistakable_name = re.compile(
+        r"^(?!.*\b(gift|loyalty|sim|member\w*|library|rewards?|id|identity|access|last|first)\b)"
+        r".*\b((credit ?|debit ?|payment ?)?card ?(number|num|no|nbr|pan)|cc ?(number|num|no)"
+        r"|credit ?card|primary account number)$"
+    )
+
+    def find(self, column: Column) -> list[Hit]:
+        numbers = _numbers(column)
+        return [n.hit for n in numbers if n.valid and (n.whole or n.context is not _Context.OTHER)]
+
+    def judge(self, column: Column) -> list[Hit]:
+        numbers = _numbers(column)
+        groups = _split(numbers, lambda number: number.context is _Context.OTHER)
+        return sorted({hit for group in groups for hit in _cards_among(group)})
+
+    def example(self, text: str) -> str:
+        return mask(text, keep_last=4)
+
+
+def _numbers(column: Column) -> list[_Number]:
+    if column.name.says(_DEVICE):
+        return []
+    found = [(hit, digits, has_issuer(digits)) for hit, digits in long_numbers(column)]
+    lengths = {len(digits) for _, digits, issued in found if issued and passes_luhn(digits)}
+    named = column.name.says(_CARD_WORD) and not column.name.says(_OTHER_CARD)
+    numbers = []
+    for hit, digits, issued in found:
+        if len(digits) in lengths or (lengths and issued):
+            whole = column.is_whole(hit)
+            context = _Context.CARD if whole and named else _context(column, hit, whole)
+            lead = "" if whole else column.lead_word(hit)
+            numbers.append(_Number(hit, digits, issued, passes_luhn(digits), whole, context, lead))
+    return numbers
+
+
+def _context(column: Column, hit: Hit, whole: bool) -> _Context:
+    if whole:
+        other = column.is_called_otherwise(hit) or _OTHER_CARD.search(column.name.words)
+        return _Context.OTHER if other else _Context.NONE
+    words = words_of(column.before(hit))
+    if _OTHER_CARD.search(words[-28:]):
+        return _Context.OTHER
+    if _DETAILS_FOLLOW.match(column.after(hit)) or _CARD_WORD.fullmatch(words.rpartition(" ")[2]):
+        return _Context.CARD
+    if column.is_called_otherwise(hit):
+        return _Context.OTHER
+    return _Context.CARD if _CARD_WORD.search(words) else _Context.NONE
+
+
+def _cards_among(numbers: list[_Number]) -> Iterator[Hit]:
+    called_otherwise = numbers[0].context is _Context.OTHER
+    if _have_their_own_check_digit(numbers, called_otherwise):
+        return
+    groups = [group for group in _kinds(numbers) if len(group) > 3]
+    accepted = [group for group in groups if _beats_chance(group, _SIGNIFICANCE / len(groups))]
+    if called_otherwise:
+        accepted += [numbers] if _share(numbers) == 1 and len(_distinct(numbers)) >= 3 else []
+    else:
+        accepted += _few(numbers)
+    for group in accepted:
+        yield from (number.hit for number in group if number.valid)
+
+
+def _kinds(numbers: list[_Number]) -> Iterator[list[_Number]]:
+    """Cards may hide among other numbers, and differ from them in any of these ways."""
+    issued = [number for number in numbers if number.issued]
+    yield issued
+    for trait in (_form, _lead, _prefix):
+        groups = _split(issued, trait)
+        if len(groups) > 1:
+            yield from groups
+            largest = max(groups, key=len)
+            yield [number for group in groups if group is not largest for number in group]
+
+
+def _few(numbers: list[_Number]) -> Iterator[list[_Number]]:
+    """Too few for a test, as when one customer typed a card into a note. Most must be valid."""
+    introduced = [number for number in numbers if number.context is _Context.CARD]
+    for group in (introduced, *_split(introduced, _lead), *_split(introduced, _form)):
+        # One valid number is no news where many others like it were not.
+        least = 1 if group is introduced else 3
+        if _share(group) >= 0.5 and len({n.digits for n in group if n.valid}) >= least:
+            yield group
+    rest = [number for number in numbers if number.context is _Context.NONE]
+    for trait in (_form, _lead):
+        rest = [n for group in _split(rest, trait) if not _refuted(group) for n in group]
+    for group in _split(rest, lambda number: number.whole):
+        if _share(group) >= (0.75 if group[0].whole else 0.66):
+            yield group
+
+
+def _have_their_own_check_digit(numbers: list[_Number], called_otherwise: bool) -> bool:
+    """Many identifiers use Luhn too, but they ignore issuers' prefixes, or they count upwards."""
+    passing = [number for number in _distinct(numbers) if number.luhn]
+    if len(passing) < _ENOUGH_TO_REFUTE or len(passing) < 0.9 * len(_distinct(numbers)):
+        return False
+    if all(number.context is _Context.CARD for number in passing):
+        return False
+    if sum(number.issued for number in passing) < 0.6 * len(passing):
+        return True
+    commonest = Counter(number.digits[:-6] for number in passing).most_common(1)[0][1]
+    return called_otherwise and commonest == len(passing)
+
+
+def _beats_chance(group: list[_Number], significance: float) -> bool:
+    distinct = _distinct(group)
+    valid = sum(number.valid for number in distinct)
+    return chance_of_at_least(valid, len(distinct), _LUHN_CHANCE) <= significance
+
+
+def _refuted(group: list[_Number]) -> bool:
+    return len(_distinct(group)) >= _ENOUGH_TO_REFUTE and _share(group) < 0.5
+
+
+def _share(group: list[_Number]) -> float:
+    distinct = _distinct(group)
+    return sum(number.valid for number in distinct) / len(distinct) if distinct else 0
+
+
+def _distinct(group: list[_Number]) -> list[_Number]:
+    """One order number on a hundred lines is one throw of the dice."""
+    return list({number.digits: number for number in group}.values())
+
+
+def _split(numbers: Sequence[_Number], by: Callable[[_Number], Hashable]) -> list[list[_Number]]:
+    groups = defaultdict(list)
+    for number in numbers:
+        groups[by(number)].append(number)
+    return list(groups.values())
+
+
+def _form(number: _Number) -> Hashable:
+    return len(number.digits), len(number.hit.text), number.whole
+
+
+def _lead(number: _Number) -> Hashable:
+    return number.lead
+
+
+def _prefix(number: _Number) -> Hashable:
+    return number.digits[:3]

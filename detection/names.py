@@ -1,0 +1,52 @@
+"""Names as words, so that `billingEmail2` and `BILLING_EMAIL` read alike."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_CONCEALED = re.compile(
+    r"\b(hash(ed)?|sha|md|digest|hmac|mask(ed)?|redacted|enc|encrypted|tokeni[sz]ed|anon\w*"
+    r"|obfuscated|truncated)\b"
+)
+_QUESTION = re.compile(r"^(is|has|have|can|should|use|allow|show|hide|send|no|num|total|n|same) ")
+_IDENTIFIER = re.compile(
+    r"\b(id|uid|key|code|sku|part|serial|order|invoice|tracking|shipment|ticket|ref|reference|isbn"
+    r"|barcode|ean|upc|gtin|imei|iccid|batch|lot|model|product|item|case|policy|txn|transaction"
+    r"|receipt|booking|confirmation|voucher|coupon|loyalty|gift|member(ship)?|seq|sequence|trace"
+    r"|account|acct|docket|permit|claim|po)( ?(no|nr|num|number|id|code))?s?$"
+)
+
+
+def words_of(text: str) -> str:
+    """In lower case, with one space between them, and without accents or digits."""
+    if not text.isascii():
+        decomposed = unicodedata.normalize("NFKD", text.replace("ß", "ss"))
+        text = "".join(each for each in decomposed if not unicodedata.combining(each))
+    return " ".join(_WORD.findall(text)).lower()
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    written: str
+    words: str
+    table_words: str
+
+    def says(self, expression: re.Pattern[str]) -> bool:
+        return expression.search(self.words) is not None
+
+    def promises(self, expression: re.Pattern[str]) -> bool:
+        """Says it, and is no flag, count or hash of it, as `has_email` and `hashed_email` are."""
+        return self.says(expression) and not self.says(_QUESTION) and not self.says(_CONCEALED)
+
+    @property
+    def is_identifier(self) -> bool:
+        """Such columns hold numbers of every shape, so a shape proves little."""
+        return self.says(_IDENTIFIER)
+
+
+@lru_cache(maxsize=1024)
+def parse_name(column: str, table: str = "") -> Name:
+    table = re.sub(r"(\.(csv|tsv|jsonl?|ndjson|parquet|xlsx?|gz))+$", "", table, flags=re.I)
+    return Name(column, words_of(column), words_of(table))
