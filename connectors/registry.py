@@ -70,7 +70,7 @@ def _why_unrecognised(address: str, names: list[str]) -> str:
         return _why_not_folder(path)
     shown, is_empty = printable(path), not read_start(path, 1)
     if scheme == "file" and path.suffix.lower() not in _DATABASE_SUFFIXES:
-        return f"{shown} is not a SQLite or DuckDB database, nor a .sql file."
+        return f"{shown} is not a SQLite or DuckDB database, a data file, nor a .sql file."
     if is_empty:
         return f"{shown} is not a database: the file is empty."
     if scheme != "file":
@@ -83,4 +83,4 @@ def _why_not_folder(folder: Path) -> str:
         next(folder.iterdir(), None)
     except OSError as error:
         return f"Cannot list {printable(folder)}: {cause_of(error)}."
-    return f"There are no .sql files in {printable(folder)}."
+    return f"There are no .sql files or data files in {printable(folder)}."

@@ -8,7 +8,7 @@ from connectors.addresses import local_path, read_start, status_of
 from connectors.base import Connector, ScanError
 from connectors.settings import ConnectorSettings
 from connectors.sql_files.placement import Placement, place
-from connectors.sql_files.walk import Unlisted, is_sql_name, walk
+from connectors.walk import Unlisted, walk
 from connectors.wording import printable
 from graph_schema.errors import InvalidInput
 from graph_schema.records import AssetRecord, Estimate, Notice, Record, ScriptRecord, Unread
@@ -29,7 +29,7 @@ class SqlFilesConnector(Connector):
         if path is None:
             return False
         if path.is_dir():
-            return any(isinstance(found, Path) for found in walk(path.resolve()))
+            return any(isinstance(found, Path) for found in walk(path.resolve(), is_sql_name))
         return is_sql_name(path.name) and path.is_file()
 
     def scan(self) -> Iterator[Record]:
@@ -41,7 +41,7 @@ class SqlFilesConnector(Connector):
         folder = path if is_folder else path.parent
         placement = place(self.target, folder)
         most_bytes = ConnectorSettings().max_sql_file_bytes
-        entries = list(walk(folder)) if is_folder else [path]
+        entries = list(walk(folder, is_sql_name)) if is_folder else [path]
 
         yield Estimate(len(entries))
         if not entries:
@@ -56,6 +56,10 @@ class SqlFilesConnector(Connector):
             if isinstance(record, Unread) and record.urn == _location(path):
                 raise ScanError(record.message)
             yield record
+
+
+def is_sql_name(name: str) -> bool:
+    return name.lower().endswith(".sql")
 
 
 def _location(path: Path) -> Urn:

@@ -1,8 +1,8 @@
-"""Finding the .sql files under a folder, each once, in the same order every time."""
+"""Finding the files of one kind under a folder, each once, in the same order every time."""
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,11 +18,7 @@ class Unlisted:
     message: str
 
 
-def is_sql_name(name: str) -> bool:
-    return name.lower().endswith(".sql")
-
-
-def walk(root: Path) -> Iterator[Path | Unlisted]:
+def walk(root: Path, is_wanted: Callable[[str], bool]) -> Iterator[Path | Unlisted]:
     """`root` has no links in its path."""
     # A link to a folder above the root would bring in all of the root's neighbours.
     seen = set(root.parents)
@@ -37,20 +33,20 @@ def walk(root: Path) -> Iterator[Path | Unlisted]:
             with os.scandir(path) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError as error:
-            if is_sql_name(path.name) and path != root:
+            if is_wanted(path.name) and path != root:
                 yield path
             elif path == root or not isinstance(error, NotADirectoryError):
                 yield Unlisted(path, f"Cannot list {printable(path)}: {cause_of(error)}.")
             continue
         if path != root and any(entry.name in _ENVIRONMENT_MARKERS for entry in entries):
             continue
-        wanted = [entry for entry in entries if _may_lead_to_sql(entry)]
+        wanted = [entry for entry in entries if _may_lead_to(entry, is_wanted)]
         # Links wait until last, so that a file is known by its own path where it has one here.
         pending.extendleft(Path(e.path) for e in reversed(wanted) if not e.is_symlink())
         pending.extend(Path(entry.path) for entry in wanted if entry.is_symlink())
 
 
-def _may_lead_to_sql(entry: os.DirEntry[str]) -> bool:
+def _may_lead_to(entry: os.DirEntry[str], is_wanted: Callable[[str], bool]) -> bool:
     if entry.name.startswith(".") or entry.name in _OTHER_PEOPLES_CODE:
         return False
-    return is_sql_name(entry.name) or entry.is_symlink() or entry.is_dir()
+    return is_wanted(entry.name) or entry.is_symlink() or entry.is_dir()

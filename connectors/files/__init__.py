@@ -1,0 +1,112 @@
+"""Data files in a folder or a bucket, or one such file."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from connectors.addresses import local_path, scheme_of
+from connectors.base import Connector, NotSampled, Sample, ScanError, Target
+from connectors.files.formats import Format, format_of
+from connectors.files.inventory import Inventory, shown
+from connectors.files.stores import Listing, data_files, list_local
+from connectors.files.table import Table, cause_without_content, spread
+from connectors.sql_files import SqlFilesConnector
+from graph_schema.records import AssetRecord, Estimate, Notice, Record, Unread
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import Method
+
+
+class FilesConnector(Connector):
+    platform = "files"
+    ceiling = Method.SYSTEM_CATALOG
+    # Other tools' projects hold data files too. Above SQL files, since it reads those as well.
+    priority = -5
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        #: What the scan learnt of each file's layout, so that sampling need not learn it again.
+        self._tables: dict[Urn, Table] = {}
+
+    @classmethod
+    def recognises(cls, address: str) -> bool:
+        path = local_path(address)
+        if path is None:
+            return scheme_of(address) == "s3"
+        if not path.is_dir():
+            return path.is_file() and format_of(path.name) not in (None, Format.UNSUPPORTED)
+        return any(isinstance(found, Path) for found in data_files(path.resolve()))
+
+    def scan(self) -> Iterator[Record]:
+        listing = self._list()
+        inventory = Inventory(listing)
+        with_sql = listing.root.platform == "file" and SqlFilesConnector.recognises(
+            self.target.address
+        )
+        scripts = SqlFilesConnector(self.target).scan() if with_sql else iter(())
+        # It begins with its estimate, and refuses a wrong dialect before any file is read.
+        estimate = next(scripts, None)
+        yield Estimate(len(inventory) + (estimate.records if isinstance(estimate, Estimate) else 0))
+        if not inventory and not with_sql:
+            yield Notice(f"There are no data files in {shown(listing.root)}.")
+        for record in inventory.records():
+            if isinstance(record, Unread) and (
+                listing.is_single_file or (record.urn == listing.root and not listing.files)
+            ):
+                raise ScanError(record.message)
+            yield record
+        self._tables = inventory.tables
+        yield from scripts
+
+    def sample(self, assets: Iterable[AssetRecord], rows: int) -> Iterator[Sample | NotSampled]:
+        for asset in assets:
+            try:
+                table = self._table(asset.urn)
+                names = tuple(column.name for column in table.columns)
+                chosen = list(table.read(spread(table.row_count, rows)))
+                answer: Sample | NotSampled = Sample(asset.urn, names, chosen)
+            except Exception as error:
+                answer = NotSampled(asset.urn, _failure(asset.urn, error), failed=True)
+            yield answer
+
+    def column_values(self, asset: AssetRecord, column: str) -> Iterator[object]:
+        table = self._table(asset.urn)
+        names = [each.name for each in table.columns]
+        if column not in names:
+            raise ScanError(f"{shown(asset.urn)} no longer has the column {column}.")
+        position = names.index(column)
+        try:
+            yield from (row[position] for row in table.read(None))
+        except Exception as error:
+            message = _failure(asset.urn, error)
+        else:
+            return
+        # Raised out here, so that the library's error is not its context.
+        raise ScanError(message)
+
+    def _table(self, urn: Urn) -> Table:
+        if urn in self._tables:
+            return self._tables[urn]
+        inventory = Inventory(self._list())
+        for record in inventory.records(holding=urn):
+            # A count that left a part out would pass for a full one.
+            if isinstance(record, Unread) and (record.urn.within(urn) or urn.within(record.urn)):
+                raise ScanError(record.message)
+        if urn not in inventory.tables:
+            raise ScanError(f"{shown(urn)} is no longer there.")
+        return inventory.tables[urn]
+
+    def _list(self) -> Listing:
+        if scheme_of(self.target.address) == "s3":
+            # Importing the AWS libraries takes a second.
+            from connectors.files.buckets import list_bucket
+
+            return list_bucket(self.target)
+        path = local_path(self.target.address)
+        if path is None:
+            raise ScanError("The address of files is a path, or s3://bucket/prefix.")
+        return list_local(path)
+
+
+def _failure(urn: Urn, error: Exception) -> str:
+    if isinstance(error, ScanError):
+        return str(error)
+    return f"Cannot read {shown(urn)}: {cause_without_content(error)}."

@@ -1,0 +1,140 @@
+"""CSV, TSV and their relatives."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from connectors.files.grid import grid_table
+from connectors.files.table import BadFile, NotATable, Table
+from connectors.files.text import Text
+
+_SEPARATORS = ",;\t|\x01"
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
+_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
+_SNIFFED_ROWS = 200
+#: How PostgreSQL, MySQL and Hive write a null.
+_NULL = "\\N"
+
+# The module's limit is the whole process's. Ours is on the row.
+csv.field_size_limit(2**31 - 1)
+
+
+@dataclass(frozen=True, slots=True)
+class _Dialect:
+    separator: str
+    escape: str | None = None
+    #: The usual number of fields, by which a row with stray quotes is put right.
+    width: int = 0
+
+    def reader(self, lines: Iterable[str], strict: bool = True) -> Iterator[list[str]]:
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            escapechar=self.escape,
+            skipinitialspace=self.separator != " ",
+            strict=strict,
+        )
+
+
+def read_delimited(text: Text, usual_separator: str, must_prove: bool = False) -> Table:
+    """`must_prove` is for a name such as `.txt`, which says nothing of a table."""
+    if _MARKUP.match(text.start):
+        raise NotATable("it holds HTML or XML")
+    stated = _SEPARATOR_LINE.match(text.start.replace("\r", "\n"))
+    skipped = 1 if stated else 0
+    start = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text.start)[skipped:]
+    dialects = [_Dialect(each) for each in (stated[1] if stated else _SEPARATORS)]
+    if '\\"' in text.start:
+        dialects += [replace(dialect, escape="\\") for dialect in dialects]
+    fit, dialect = max((_fit(dialect, start) for dialect in dialects), key=lambda pair: pair[0])
+    if must_prove and not _is_plainly_a_table(dialect, start):
+        raise NotATable("it holds no rows of separated values")
+    if not fit[0] and not stated:
+        dialect = _Dialect(usual_separator, width=1)
+
+    def rows() -> Iterator[list[str]]:
+        for row in _rows(islice(text.lines(), skipped, None), dialect, text):
+            cells = list(map(str.strip, row))
+            yield ["" if cell == _NULL else cell for cell in cells] if _NULL in cells else cells
+
+    return grid_table("TSV" if dialect.separator == "\t" else "CSV", rows)
+
+
+def _widths(dialect: _Dialect, lines: list[str]) -> list[int]:
+    """0 for a row that this dialect cannot parse."""
+    widths: list[int] = []
+    reader = dialect.reader(line for line in lines if line.strip())
+    while len(widths) < _SNIFFED_ROWS:
+        try:
+            widths.append(len(next(reader)))
+        except csv.Error:
+            widths.append(0)
+        except StopIteration:
+            break
+    return widths
+
+
+def _fit(dialect: _Dialect, lines: list[str]) -> tuple[tuple[float, float], _Dialect]:
+    widths = _widths(dialect, lines)
+    split = Counter(width for width in widths if width > 1)
+    # Under a header that it does not split, a separator is likely a part of the values.
+    if not split or (split.total() * 2 < len(widths) and widths[0] < 2 and widths[-1] < 2):
+        return (0, 0), dialect
+    width, rows = max(split.items(), key=lambda pair: pair[::-1])
+    # Commas also stand in numbers and in prose, so the others win a close contest.
+    rarity = 0 if dialect.separator == "," else 1.5
+    return ((rows + split.total()) / len(widths), width + rarity), replace(dialect, width=width)
+
+
+def _is_plainly_a_table(dialect: _Dialect, lines: list[str]) -> bool:
+    widths = _widths(dialect, lines)
+    even = widths.count(dialect.width)
+    commas = "".join(lines).count(",")
+    prose = dialect.separator == "," and "".join(lines).count(", ") * 2 > commas
+    return dialect.width > 1 and not prose and even >= max(2, 0.7 * len(widths))
+
+
+def _rows(lines: Iterator[str], dialect: _Dialect, text: Text) -> Iterator[list[str]]:
+    """A stray quote spoils only its own row, where a lenient parser would swallow the next ones."""
+    again: deque[str] = deque()
+    taken: list[str] = []
+    length = read_again = 0
+
+    def feed() -> Iterator[str]:
+        nonlocal length
+        while (line := again.popleft() if again else next(lines, None)) is not None:
+            taken.append(line)
+            length += len(line)
+            if length > text.longest_row:
+                return
+            yield line
+
+    while True:
+        try:
+            for row in dialect.reader(feed()):
+                taken.clear()
+                length = 0
+                yield row
+            return
+        except csv.Error:
+            row, rest = _mended(taken, dialect)
+        read_again += sum(map(len, rest))
+        if read_again > 3 * text.longest_row:
+            raise BadFile("too many of its quotes are never closed")
+        again.extendleft(reversed(rest))
+        taken.clear()
+        length = 0
+        yield row
+
+
+def _mended(lines: list[str], dialect: _Dialect) -> tuple[list[str], list[str]]:
+    """The first row in lines that break the rules for quotes, and the lines that are left."""
+    lenient = next(dialect.reader(lines, strict=False), [])
+    paired = sum(line.count('"') for line in lines) % 2 == 0
+    if len(lenient) == dialect.width and paired:
+        return lenient, []
+    alone = next(dialect.reader(lines[:1], strict=False), [])
+    return alone if len(alone) == dialect.width else lines[0].split(dialect.separator), lines[1:]

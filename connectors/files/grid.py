@@ -1,0 +1,81 @@
+"""From rows of cells, as a CSV file or a sheet has them, to a table."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import dropwhile, islice
+
+from connectors.files.header import Cells, find_header
+from connectors.files.naming import safe_names
+from connectors.files.settings import MOST_COLUMNS
+from connectors.files.table import BadFile, Row, Table, Wanted, pick
+from detection import holds_sensitive_value
+from graph_schema.records import ColumnRecord
+
+_FIRST_ROWS = 100
+_FIRST_CHARACTERS = 2_000_000
+_LONGEST_CELL_COMPARED = 1000
+_TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt):?", re.IGNORECASE)
+
+
+def grid_table(format_name: str, grid: Callable[[], Iterator[Cells]]) -> Table:
+    """`grid` streams the rows anew at each call. Cells are stripped, and empty ones are ''."""
+
+    def rows() -> Iterator[Cells]:
+        return dropwhile(lambda row: not any(row), grid())
+
+    first = _first_rows(rows())
+    header_at, start = find_header(first)
+    header = () if header_at is None else first[header_at]
+    del first
+
+    def body() -> Iterator[Cells]:
+        # Files that were joined end to end repeat their header.
+        return _without_totals(r for r in islice(rows(), start, None) if any(r) and r != header)
+
+    row_count, width = 0, len(header)
+    empty = {at for at, cell in enumerate(header) if not cell}
+    for row in body():
+        row_count += 1
+        if len(row) > width:
+            empty.update(range(width, _checked_width(row)))
+            width = len(row)
+        if empty:
+            empty = {at for at in empty if at >= len(row) or not row[at]}
+    # Without a header, only its position identifies a column, so the empty ones count too.
+    kept = [at for at in range(width) if not header or at not in empty]
+    names = safe_names(header[at] if at < len(header) else "" for at in kept)
+
+    def read(wanted: Wanted) -> Iterator[Row]:
+        for row in pick(body(), wanted):
+            yield [row[at] or None if at < len(row) else None for at in kept]
+
+    return Table(format_name, tuple(map(ColumnRecord, names)), row_count, read)
+
+
+def _first_rows(rows: Iterator[Cells]) -> list[Cells]:
+    first: list[Cells] = []
+    characters = 0
+    for row in islice(rows, _FIRST_ROWS):
+        _checked_width(row)
+        first.append([cell[:_LONGEST_CELL_COMPARED] for cell in row])
+        characters += len(row) + sum(map(len, first[-1]))
+        if characters > _FIRST_CHARACTERS:
+            break
+    return first
+
+
+def _checked_width(row: Cells) -> int:
+    if len(row) > MOST_COLUMNS:
+        raise BadFile(f"it has more than the limit of {MOST_COLUMNS:,} columns")
+    return len(row)
+
+
+def _without_totals(rows: Iterator[Cells]) -> Iterator[Cells]:
+    last = next(rows, None)
+    if last is None:
+        return
+    for row in rows:
+        yield last
+        last = row
+    if not _TOTAL.fullmatch(next(filter(None, last))) or any(map(holds_sensitive_value, last)):
+        yield last

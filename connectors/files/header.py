@@ -1,0 +1,153 @@
+"""Which row of a grid is its header, if any is."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from statistics import median_high
+
+from detection import holds_sensitive_value
+
+Cells = Sequence[str]
+
+_DEEPEST_HEADER = 40
+_ROWS_COMPARED = 30
+_NULLS = frozenset({"", "null", "none", "nan", "n/a", "na", "#n/a", "-"})
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_KINDS = {
+    kind: re.compile(pattern, re.IGNORECASE)
+    for kind, pattern in {
+        "year": r"(19|20)\d\d",
+        "date": r"(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4})([ T]\d.*)?"
+        rf"|(\d\d?[ -])?{_MONTH}[ -](\d\d?,? )?\d{{2,4}}|\d\d?:\d\d(:\d\d.*)?",
+        "number": r"[-+\u2212($€£¥ ]*[.,]?\d[\d.,' \u00a0\u202f()-]*(e[-+]?\d+)?[ %)$€£]*",
+        "truth": r"true|false|t|f|yes|no",
+        "code": r"[0-9a-f-]{16,}|\S+@\S+\.\w+|\w+://.*|[\[{].*[\]}]",
+    }.items()
+}
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_HEADER_WORDS = re.compile(
+    r"id|(first|last|full|user|sur|file)?name|date|time|type|code|number|key|value|amount|total"
+    r"|price|status|email|phone|address|city|country|region|category|description|title|notes?"
+    r"|comments?|label|column|field|quantity|count|customer|account|product|department|card"
+)
+_PROPER_NAME = re.compile(r"[^\W\d_][^\W\d_A-Z]+(,? [A-Z][\w.'-]*)+")
+
+
+def find_header(rows: Sequence[Cells]) -> tuple[int | None, int]:
+    """The header's index among a grid's first rows, and that of the first row of data."""
+    filled = [index for index, row in enumerate(rows) if any(row)]
+    best: _Candidate | None = None
+    first_data = None
+    for order, index in enumerate(filled[:_DEEPEST_HEADER]):
+        below = [rows[at] for at in filled[order + 1 :] if rows[at] != rows[index]]
+        row = _Candidate(index, rows[index], below)
+        if not row.spans_the_table:
+            continue
+        if row.score < 0:
+            if not _is_preamble(rows, index):
+                first_data = index
+                break
+        elif best is None or row.displaces(best, parted=not any(rows[index - 1])):
+            best = row
+    if best is not None:
+        return best.index, best.index + 1
+    start = first_data or 0
+    # Sparse rows of data look like titles, and it is the lesser harm to keep a title.
+    while start and (above := rows[start - 1]) and (len(above) == len(rows[start])):
+        start -= 1
+    sensitive = (at for at in range(start) if any(map(holds_sensitive_value, rows[at])))
+    return None, next(sensitive, start)
+
+
+def _is_preamble(rows: Sequence[Cells], index: int) -> bool:
+    """Lines such as `Exported,2026-01-31`, which an empty row or a wider header follows."""
+    if _filled(rows[index]) != 2 or _kind(next(filter(None, rows[index]))) != "text":
+        return False
+    for at in range(index + 1, min(len(rows) - 1, _DEEPEST_HEADER)):
+        if _filled(rows[at]) > 2 or (any(rows[at]) and not any(rows[at - 1])):
+            return _Candidate(at, rows[at], [row for row in rows[at + 1 :] if any(row)]).score > 0
+    return False
+
+
+class _Candidate:
+    def __init__(self, index: int, cells: Cells, below: Sequence[Cells]) -> None:
+        self.index = index
+        self.filled = _filled(cells)
+        self._cells = cells
+        self._below = below
+
+    @property
+    def spans_the_table(self) -> bool:
+        """A title or a comment does not."""
+        if self._cells[0].startswith("# ") and any(len(r) != len(self._cells) for r in self._below):
+            return False
+        usual = median_high(map(_filled, self._below)) if self._below else 0
+        if self.filled * 2 > usual:
+            return True
+        # pandas leaves the name of its index out.
+        return usual == 2 == len(self._cells) and not self._cells[0]
+
+    @cached_property
+    def score(self) -> float:
+        """Above 0 where it differs from the rows below as a header does; below 0 for data."""
+        below = self._below[:_ROWS_COMPARED]
+        votes = [
+            _vote(cell, [row[at] for row in below if at < len(row) and _kind(row[at])])
+            for at, cell in enumerate(self._cells)
+            if _kind(cell)
+        ]
+        # In doubt it is data, since a value must never become a name.
+        return sum(votes) - (0.1 if min(votes, default=-1) < 0 else 0)
+
+    def displaces(self, earlier: "_Candidate", parted: bool) -> bool:
+        if self.score <= 0:
+            return earlier.filled == 1 and self.filled > 2
+        wider = self.filled > earlier.filled
+        return (wider or (parted and self.filled == earlier.filled)) and self.score >= earlier.score
+
+
+def _vote(cell: str, column: list[str]) -> float:
+    kind = _kind(cell)
+    kinds = Counter(map(_kind, column))
+    usual = kinds.most_common(1)[0][0] if kinds else None
+    if holds_sensitive_value(cell):
+        return -3 if usual is None or any(map(holds_sensitive_value, column)) else -1
+    if kind == "year" and usual == "number" and not kinds["year"]:
+        return 0
+    if kind == "date" and usual == "number":
+        return 0.5
+    if kind == "truth" and not kinds["truth"]:
+        return 0
+    if kind != "text" or cell in column:
+        return -1
+    words = [word.lower() for word in _WORDS.findall(cell)]
+    familiar = 0 < len(words) <= 4 and _HEADER_WORDS.fullmatch(words[-1]) is not None
+    if column and kinds["text"] * 2 < len(column):
+        return 1.5 if familiar else 1
+    if any(map(str.isdigit, cell)) and _most(_outline(v) == _outline(cell) for v in column):
+        return -1
+    if familiar:
+        return 0.5
+    if _PROPER_NAME.fullmatch(cell) and _most(bool(_PROPER_NAME.fullmatch(v)) for v in column):
+        return -0.4
+    return -0.4 if len(words) > 5 and _most(value.count(" ") > 3 for value in column) else 0
+
+
+def _most(answers: Iterable[bool]) -> bool:
+    counts = Counter(answers)
+    return counts[True] > counts[False]
+
+
+def _kind(cell: str) -> str | None:
+    if cell.lower() in _NULLS:
+        return None
+    return next((kind for kind, shape in _KINDS.items() if shape.fullmatch(cell[:200])), "text")
+
+
+def _outline(cell: str) -> str:
+    return re.sub(r"[^\W\d]+( [^\W\d]+)*", "a", re.sub(r"\d+", "9", cell[:200]))
+
+
+def _filled(row: Cells) -> int:
+    return sum(map(bool, row))

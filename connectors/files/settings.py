@@ -1,0 +1,17 @@
+"""What one file may cost. They are read by the worker that runs the scan."""
+
+from pydantic import PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+#: As many as a spreadsheet can have.
+MOST_COLUMNS = 16_384
+
+
+class FileLimits(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HEADWATER_", env_ignore_empty=True)
+
+    max_row_characters: PositiveInt = 10_000_000
+    #: How many times its own size a gzip file or a workbook may unpack to.
+    max_compression_ratio: PositiveInt = 200
+    #: What a format makes us hold at once: a workbook's strings, an .xls file, a Parquet chunk.
+    max_file_memory_bytes: PositiveInt = 1_000_000_000

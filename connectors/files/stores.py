@@ -1,0 +1,67 @@
+"""Where the files are: a folder on this machine, or a bucket."""
+
+import stat
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from connectors.addresses import status_of
+from connectors.files.formats import Format, format_of
+from connectors.files.table import BadFile
+from connectors.walk import Unlisted, walk
+from graph_schema.records import Unread
+from graph_schema.urn import Urn
+
+
+@dataclass(frozen=True, slots=True)
+class StoredFile:
+    urn: Urn
+    #: The names that lead to it from the listing's root, its own last.
+    path: tuple[str, ...]
+    format: Format
+    size: int
+    open: Callable[[], IO[bytes]]
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    #: The folder that was listed, or the one that holds the single file.
+    root: Urn
+    folder_urn: Callable[[tuple[str, ...]], Urn]
+    is_single_file: bool = False
+    files: list[StoredFile] = field(default_factory=list)
+    unlisted: list[Unread] = field(default_factory=list)
+
+
+def data_files(folder: Path) -> Iterator[Path | Unlisted]:
+    return walk(folder, lambda name: format_of(name) is not None)
+
+
+def list_local(path: Path) -> Listing:
+    is_folder = stat.S_ISDIR(status_of(path).st_mode)
+    root = (path if is_folder else path.parent).resolve()
+    listing = Listing(
+        Urn.of_file(root), lambda names: Urn.of_file(root.joinpath(*names)), not is_folder
+    )
+    for found in data_files(root) if is_folder else [root / path.name]:
+        if isinstance(found, Unlisted):
+            listing.unlisted.append(Unread(Urn.of_file(found.folder), found.message))
+            continue
+        try:
+            urn, size = Urn.of_file(found), found.stat().st_size
+        except (OSError, RuntimeError):
+            # A link to nowhere, or in a circle. Opening it will say so.
+            urn, size = Urn.of("file", "", *found.parts[1:]), 0
+        named = format_of(found.name) or Format.CSV
+        names = found.relative_to(root).parts
+        listing.files.append(StoredFile(urn, names, named, size, partial(_open, found)))
+    return listing
+
+
+def _open(path: Path) -> IO[bytes]:
+    # Opening a pipe would wait for its writer.
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise BadFile("it is not a regular file")
+    return path.open("rb")
