@@ -1,5 +1,7 @@
 """The routes."""
 
+import json
+
 from fastapi import FastAPI, Request
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse, Response
@@ -22,6 +24,12 @@ _STATUS = {
 _READY_SECONDS = 3
 
 
+class _JsonResponse(JSONResponse):
+    def render(self, content: object) -> bytes:
+        # A name from a file system that is not UTF-8 can hold half of a surrogate pair.
+        return json.dumps(content, ensure_ascii=False).encode(errors="replace")
+
+
 def create_app(services: Services) -> FastAPI:
     app = FastAPI(title="Headwater", docs_url=None, redoc_url=None, openapi_url=None)
     if services.settings.cors_origins:
@@ -36,7 +44,7 @@ def create_app(services: Services) -> FastAPI:
     async def refuse(request: Request, error: HeadwaterError) -> Response:
         status = _STATUS.get(type(error), 400)
         headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-        return JSONResponse({"errors": [describe(error)]}, status, headers)
+        return _JsonResponse({"errors": [describe(error)]}, status, headers)
 
     @app.api_route("/graphql", methods=["GET", "POST"])
     async def graphql(request: Request) -> Response:
@@ -44,7 +52,7 @@ def create_app(services: Services) -> FastAPI:
         if browsing and "query" not in request.query_params:
             return graphiql.page()
         reply = await endpoint.answer(services, request)
-        return JSONResponse(reply, headers={"Cache-Control": "no-store"})
+        return _JsonResponse(reply, headers={"Cache-Control": "no-store"})
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Reads of one snapshot, batched: a list of a thousand assets asks each question once."""
 
 from collections.abc import Awaitable, Callable, Hashable, Mapping
+from datetime import datetime
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
@@ -8,12 +9,22 @@ import anyio.to_thread
 from strawberry.dataloader import DataLoader
 
 from graph_schema.assets import Asset
-from graph_schema.store import asset_reads, edge_reads, jobs, manual_edges, sources, units
+from graph_schema.store import (
+    asset_reads,
+    edge_reads,
+    jobs,
+    label_reads,
+    labels,
+    manual_edges,
+    sources,
+    units,
+)
 from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import Direction, RelationshipClass
 from investigation.columns import columns_of
+from investigation.sensitive.labels import labels_of
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -49,7 +60,16 @@ class Reader:
         self.units = _loader(lambda ids: units.summaries_by_id(database, ids))
         self.drawings = _loader(lambda ids: manual_edges.by_id(database, ids))
         self.last_jobs = _loader(lambda ids: jobs.last_of_sources(database, ids))
+        self.labels = _loader(lambda urns: labels_of(snapshot, urns), {})
+        self.profiles = _loader(lambda urns: label_reads.profiles(snapshot, urns))
+        self.full_counts = _loader(lambda keys: labels.counts(database, keys))
         self._by_arguments: dict[Hashable, DataLoader[Urn, Any]] = {}
+
+    async def last_read(self, source_id: str, number: int, unit_id: str | None) -> datetime | None:
+        """When a source had last read something, as of one of its revisions."""
+        scanned_at = (await self.revisions.load((source_id, number))).scanned_at
+        unit = await self.units.load(unit_id) if unit_id else None
+        return min(filter(None, (scanned_at, unit.last_read if unit else None)), default=None)
 
     def edges(
         self,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from graph_schema.facts import Claim
 from graph_schema.urn import Urn
-from graph_schema.vocabulary import AssetKind
+from graph_schema.vocabulary import AssetKind, ClaimStrength
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +33,11 @@ class Asset:
     @property
     def scanned(self) -> bool:
         return self.shown is not None and self.shown.strength.scanned
+
+    @property
+    def live_sources(self) -> list[str]:
+        """Those that hold the live catalog or the file, through which values can be read."""
+        return sorted({c.source_id for c in self.claims if c.claim.strength is ClaimStrength.LIVE})
 
     @property
     def kind(self) -> AssetKind:

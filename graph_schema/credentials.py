@@ -93,6 +93,7 @@ class Keyring:
 
         self._cipher = Fernet(base64.urlsafe_b64encode(derive(b"credentials")))
         self._digest_key = derive(b"digests")
+        self.fingerprint_key = derive(b"fingerprints")
 
     def seal(self, credentials: Credentials) -> str:
         return self._cipher.encrypt(json.dumps(asdict(credentials)).encode()).decode()

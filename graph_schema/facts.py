@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from graph_schema.profiles import Finding
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import (
     AssetKind,
@@ -16,14 +17,18 @@ from graph_schema.vocabulary import (
     RelationshipClass,
 )
 
+CONTENT = "x-content"
+
 
 class ColumnDetail(StrEnum):
     """What a table edge's statement tells about the columns."""
 
     #: Its column edges tell all that moves: it covers the pair of tables.
     COMPLETE = "COMPLETE"
-    #: More may move than its column edges tell: a gap, unless another statement covers the pair.
+    #: Its SQL was read, and moves more than its column edges tell: always a gap.
     INCOMPLETE = "INCOMPLETE"
+    #: Someone only says that the tables are joined: a gap, unless a statement covers the pair.
+    UNSTATED = "UNSTATED"
     #: It only stands for one drawn column edge: it neither covers the pair nor leaves a gap.
     ONE_PAIR = "ONE_PAIR"
 
@@ -49,6 +54,8 @@ class Claim:
     owner: str | None = None
     native_type: str | None = None
     nullable: bool | None = None
+    #: For a file: a keyed digest of what it holds.
+    content: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +98,26 @@ class Unreadable:
     statement: Statement | None = None
 
 
-Fact = Claim | Edge | Mention | Unreadable
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """How many rows of a column were examined, or why none of a table's were."""
+
+    urn: Urn
+    rows: int | None = None
+    not_sampled: str | None = None
+    fingerprint: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Detected:
+    urn: Urn
+    finding: Finding
+    filled: int
+
+
+#: The facts that can come from SQL.
+StatementFact = Edge | Mention | Unreadable
+Fact = Claim | Profile | Detected | StatementFact
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,10 +132,15 @@ class Unit:
     #: The record as JSON, with the names that it was reported with and no credential.
     record: str
     facts: tuple[Fact, ...]
-    #: Every system that one of its names passed through, so that an alias can find it.
+    #: Every system and database that one of its names passed through, so that an alias finds it.
     systems: frozenset[str]
     #: Each name that it looked up, misses too, with a digest of what the name meant.
     lookups: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     #: Statements that could not be read, and that name no target on which to show the gap.
     unplaced_gaps: int = 0
+
+
+def content_name(content: str) -> Urn:
+    """The name under which files with this content look each other up. It is no asset's."""
+    return Urn(CONTENT, "", (content,))

@@ -1,6 +1,6 @@
 """How each platform names its objects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import ascii_lowercase, ascii_uppercase
 
 _ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
@@ -77,8 +77,9 @@ _PLATFORMS = (
     Platform("http", (), 80, holds_files=True),
     Platform("https", (), 443, holds_files=True),
 )
+_GENERIC = replace(UNPLACED_SQL, folds_tables=True, folds_columns=True)
 _BY_SCHEME = {name: p for p in _PLATFORMS for name in (p.scheme, *p.other_schemes)}
-_BY_DIALECT = {p.dialect: p for p in _PLATFORMS if p.dialect is not None}
+_BY_DIALECT = {p.dialect: p for p in _PLATFORMS if p.dialect}
 
 
 def platform_of(scheme: str) -> Platform:
@@ -89,4 +90,5 @@ def platform_of(scheme: str) -> Platform:
 
 
 def platform_of_dialect(dialect: str) -> Platform:
-    return _BY_DIALECT.get(dialect, UNPLACED_SQL)
+    """Generic SQL, and a dialect with no platform here, compare names without case."""
+    return _BY_DIALECT.get(dialect, _GENERIC)

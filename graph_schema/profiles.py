@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from graph_schema.vocabulary import Evidence
 
+FINGERPRINT_SIZE = 64
+
 
 @dataclass(frozen=True, slots=True)
 class Finding:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from graph_schema.profiles import ColumnProfile
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import (
     AssetKind,
@@ -102,6 +103,16 @@ class GapRecord:
 
 
 @dataclass(frozen=True, slots=True)
+class ProfileRecord:
+    """What detection made of a table's sample. The worker makes it, and not the connector."""
+
+    urn: Urn
+    columns: tuple[ColumnProfile, ...]
+    #: Why no sample was taken.
+    not_sampled: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Unread:
     """This scan could not read `urn`, so what earlier scans reported at or under it is kept.
 
@@ -128,5 +139,5 @@ class Estimate:
     records: int
 
 
-GraphRecord = AssetRecord | RelationshipRecord | ScriptRecord | GapRecord
+GraphRecord = AssetRecord | RelationshipRecord | ScriptRecord | GapRecord | ProfileRecord
 Record = GraphRecord | Unread | Notice | Estimate

@@ -134,6 +134,12 @@ class Urn:
         return Urn(self.platform, self.authority)
 
     @property
+    def database(self) -> "Urn":
+        """The database that holds a table; for anything else, its system."""
+        relational = self.rules.table_depth is not None
+        return Urn(self.platform, self.authority, self.segments[:1] if relational else ())
+
+    @property
     def parent(self) -> "Urn | None":
         if self.column is not None:
             return self.table

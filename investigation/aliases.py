@@ -11,9 +11,11 @@ from graph_schema.store.snapshot import Snapshot
 from investigation import names
 
 
-def add_alias(snapshot: Snapshot, alias: str, canonical: str, author: str) -> Alias:
+def add_alias(snapshot: Snapshot, alias: str, canonical: str, pattern: bool, author: str) -> Alias:
     """Stating the same alias again is harmless. A job must then resolve the sources again."""
-    rule = AliasRule(names.known_or_new(snapshot, alias), names.known_or_new(snapshot, canonical))
+    rule = AliasRule(
+        names.known_or_new(snapshot, alias), names.known_or_new(snapshot, canonical), pattern
+    )
     alias_id = new_id()
 
     def work(tx: Transaction) -> Alias:

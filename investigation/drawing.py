@@ -27,13 +27,17 @@ class DrawRequest:
     case_id: str | None = None
 
 
+def check_note(note: str | None) -> None:
+    if len(note or "") > LONGEST_NOTE:
+        raise InvalidInput(f"A note may be at most {LONGEST_NOTE} characters long.")
+
+
 def draw(snapshot: Snapshot, request: DrawRequest, author: str) -> StoredEdge:
     database = snapshot.database
     lineage = request.relationship_class is RelationshipClass.LINEAGE
     if request.kind and not lineage:
         raise InvalidInput("Only a LINEAGE relationship has a kind.")
-    if len(request.note or "") > LONGEST_NOTE:
-        raise InvalidInput(f"A note may be at most {LONGEST_NOTE} characters long.")
+    check_note(request.note)
     if request.case_id is not None:
         require_case(database, request.case_id)
     start, end = (names.known_or_new(snapshot, name) for name in (request.start, request.end))

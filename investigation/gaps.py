@@ -1,8 +1,8 @@
 """Where a walk may have missed something."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 
 from graph_schema.assets import Asset
 from graph_schema.facts import ColumnDetail
@@ -10,8 +10,7 @@ from graph_schema.store import edge_reads, lineage_reads
 from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
-from graph_schema.vocabulary import Direction, GapReason
-from investigation.walk import Walk
+from graph_schema.vocabulary import Direction, GapReason, LineageKind, Method
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,53 +25,73 @@ class Gap:
     statement_id: str | None = None
 
 
-def gaps_between(snapshot: Snapshot, walk: Walk) -> list[Gap]:
+def gaps_between(
+    snapshot: Snapshot, reached: Collection[Urn], side: Direction, *, at_columns: bool
+) -> list[Gap]:
     """The gaps beside the assets that were reached, placeholders apart."""
-    tables = list(dict.fromkeys(urn.table for urn in walk.distances))
-    side = walk.direction
+    tables = list(dict.fromkeys(urn.table for urn in reached))
     unreadable = edge_reads.unreadable_beside(snapshot, tables, side)
     relatives = lineage_reads.relatives_with_lineage(snapshot, tables, side)
-    at_columns = walk.root.column is not None
-    uncovered = _uncovered(snapshot, tables, side) if at_columns else {}
-    gaps = []
-    for urn in walk.distances:
+    through_views = lineage_reads.written_through_views(snapshot, tables, side)
+    table_edges = lineage_reads.table_edges(snapshot, tables, side)
+    uncovered = {t: _uncovered(table_edges[t], side) for t in tables if at_columns}
+    redefined = {t for t in tables if side is Direction.UPSTREAM and _redefined(table_edges[t])}
+    gaps, within = [], set(reached)
+    for urn in reached:
         gaps += [
             Gap(urn, GapReason.UNREADABLE_SQL, side, m.detail, None, m.source_id, m.statement_id)
             for m in unreadable.get(urn.table, ())
         ]
         gaps += [_table_level(urn, edge, side) for edge in uncovered.get(urn.table, ())]
         gaps += [
-            Gap(urn, GapReason.OTHER_PARTITION, side, _shared_rows(relative), relative)
+            Gap(urn, GapReason.SHARED_ROWS, side, _shared_rows(relative), relative)
             for relative in relatives.get(urn.table, ())
-            if (relative if urn.column is None else relative.with_column(urn.column))
-            not in walk.distances
+            if (relative if urn.column is None else relative.with_column(urn.column)) not in within
         ]
+        gaps += [
+            Gap(urn, GapReason.SHARED_ROWS, side, _written_through(urn.table, other, side), other)
+            for other in through_views.get(urn.table, ())
+        ]
+        if urn.table in redefined:
+            detail = "One source defines this view in several ways, and all of them are shown."
+            gaps.append(Gap(urn, GapReason.SEVERAL_DEFINITIONS, side, detail))
         if at_columns and urn.column is None:
             detail = "The edge that leads here names no column."
             gaps.append(Gap(urn, GapReason.TABLE_LEVEL_ONLY, side, detail))
     return gaps
 
 
-def placeholders(walk: Walk, gaps: list[Gap], assets: Mapping[Urn, Asset]) -> Iterator[Gap]:
+def placeholders(
+    reached: Collection[Urn], side: Direction, gaps: list[Gap], assets: Mapping[Urn, Asset]
+) -> Iterator[Gap]:
     """Those that were reached, and those that lie just beyond another gap."""
     beyond = (gap.beyond for gap in gaps if gap.beyond)
-    for urn in dict.fromkeys((*walk.distances, *beyond)):
+    for urn in dict.fromkeys((*reached, *beyond)):
         if not assets[urn].scanned:
-            yield Gap(urn, GapReason.NOT_SCANNED, walk.direction, "No source has scanned it.")
+            yield Gap(urn, GapReason.NOT_SCANNED, side, "No source has scanned it.")
 
 
-def _uncovered(
-    snapshot: Snapshot, tables: list[Urn], side: Direction
-) -> dict[Urn, list[StoredEdge]]:
-    """For each table, an edge to each neighbour that no complete statement joins it to."""
-    uncovered: dict[Urn, list[StoredEdge]] = defaultdict(list)
-    for table, edges in lineage_reads.table_edges(snapshot, tables, side).items():
-        settled = {edge.far_end(side) for edge in edges if edge.detail is ColumnDetail.COMPLETE}
-        for edge in sorted(edges, key=lambda e: (str(e.far_end(side)), e.doubt is None)):
-            if edge.detail is ColumnDetail.INCOMPLETE and edge.far_end(side) not in settled:
-                settled.add(edge.far_end(side))
-                uncovered[table].append(edge)
-    return uncovered
+def _uncovered(edges: list[StoredEdge], side: Direction) -> list[StoredEdge]:
+    """An edge to each neighbouring table from which more may move than the column edges tell."""
+    covered = {edge.far_end(side) for edge in edges if edge.detail is ColumnDetail.COMPLETE}
+    uncovered: dict[Urn, StoredEdge] = {}
+    for edge in sorted(edges, key=lambda e: (str(e.far_end(side)), e.doubt is None)):
+        unstated = edge.detail is ColumnDetail.UNSTATED and edge.far_end(side) not in covered
+        if unstated or edge.detail is ColumnDetail.INCOMPLETE:
+            uncovered.setdefault(edge.far_end(side), edge)
+    return list(uncovered.values())
+
+
+def _redefined(edges_in: list[StoredEdge]) -> bool:
+    """As in a folder of migrations, where nothing says which file's definition holds."""
+    definitions = {
+        (edge.source_id, edge.unit_id)
+        for edge in edges_in
+        if edge.kind is LineageKind.VIEW and edge.method is Method.SQL_PARSED
+    }
+    return any(
+        one[0] == other[0] and one[1] != other[1] for one, other in combinations(definitions, 2)
+    )
 
 
 def _table_level(urn: Urn, edge: StoredEdge, side: Direction) -> Gap:
@@ -85,3 +104,8 @@ def _table_level(urn: Urn, edge: StoredEdge, side: Direction) -> Gap:
 
 def _shared_rows(relative: Urn) -> str:
     return f"It shares rows with {relative.qualified_name}, which has lineage of its own."
+
+
+def _written_through(table: Urn, other: Urn, side: Direction) -> str:
+    view, base = (other, table) if side is Direction.UPSTREAM else (table, other)
+    return f"What is written to the view {view.qualified_name} may land in {base.qualified_name}."

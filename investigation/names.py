@@ -2,6 +2,7 @@
 
 from rapidfuzz import fuzz
 
+from graph_schema.credentials import split_credentials
 from graph_schema.errors import AmbiguousName, InvalidInput, UnknownName
 from graph_schema.store import aliases, asset_reads
 from graph_schema.store.snapshot import Snapshot
@@ -15,7 +16,8 @@ _LEAST_LIKENESS = 55
 def find(snapshot: Snapshot, name: str) -> Urn | None:
     """`name` is a URN or a dotted suffix. None where it names nothing; several are an error."""
     _check_length(name)
-    matches = _by_urn(snapshot, Urn.parse(name)) if is_urn(name) else _by_suffix(snapshot, name)
+    name = _path_as_urn(name)
+    matches = _by_urn(snapshot, _typed_urn(name)) if is_urn(name) else _by_suffix(snapshot, name)
     if len(matches) > 1:
         raise AmbiguousName(name, [str(urn) for urn in matches[:MOST_CANDIDATES]], len(matches))
     return matches[0] if matches else None
@@ -24,23 +26,23 @@ def find(snapshot: Snapshot, name: str) -> Urn | None:
 def require(snapshot: Snapshot, name: str) -> Urn:
     urn = find(snapshot, name)
     if urn is None:
-        # A connection URL pasted by mistake must not come back with its password.
-        shown = str(Urn.parse(name)) if is_urn(name) else name
+        shown = str(_typed_urn(name)) if is_urn(name) else name
         raise UnknownName(shown, [str(each) for each in nearest(snapshot, name)])
     return urn
 
 
 def known_or_new(snapshot: Snapshot, name: str) -> Urn:
     """A URN is taken as it is written, whether or not anything has that name yet."""
+    name = _path_as_urn(name)
     if not is_urn(name):
         return require(snapshot, name)
-    urn = Urn.parse(name)
+    urn = _typed_urn(name)
     _check_length(str(urn))
     return urn
 
 
 def nearest(snapshot: Snapshot, name: str) -> list[Urn]:
-    dotted = (Urn.parse(name).qualified_name if is_urn(name) else name).lower()
+    dotted = (_typed_urn(name).qualified_name if is_urn(name) else name).lower()
     parts = [part for part in dotted.split(".") if part]
     # A slip of the fingers leaves the start or the end of a word as it was.
     fragments = {piece for part in parts[-2:] for piece in (part, f".{part[:3]}", part[-4:])}
@@ -70,6 +72,18 @@ def _by_suffix(snapshot: Snapshot, dotted: str) -> list[Urn]:
 
     exact = [urn for urn in matches if same_case(urn)]
     return exact or matches
+
+
+def _typed_urn(name: str) -> Urn:
+    """A connection URL serves as a name too, without its account and its parameters."""
+    urn = Urn.parse(name)
+    if urn.rules.on_disk or urn.platform == "file":
+        return urn
+    return Urn.parse(split_credentials(name)[0].partition("?")[0])
+
+
+def _path_as_urn(name: str) -> str:
+    return f"file://{name}" if name.startswith("/") else name
 
 
 def _check_length(name: str) -> None:

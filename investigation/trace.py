@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from graph_schema.assets import Asset
 from graph_schema.errors import InvalidInput, LimitExceeded
-from graph_schema.store import asset_reads, lineage_reads
+from graph_schema.store import asset_reads, edge_reads, lineage_reads
 from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.store.snapshot import MANUAL_SOURCE, Revision, Snapshot
 from graph_schema.urn import Urn
-from graph_schema.vocabulary import AssetKind, Direction
+from graph_schema.vocabulary import AssetKind, Direction, RelationshipClass
 from investigation.gaps import Gap, gaps_between, placeholders
 from investigation.walk import Walk, walk
 
@@ -57,7 +57,11 @@ def trace(
     if limit < 0 or (depth is not None and depth < 0):
         raise InvalidInput("A trace's depth and limit cannot be negative.")
     walks = walk(snapshot, root, direction, depth, limit)
-    between = [gaps_between(snapshot, side) for side in walks]
+    at_columns = root.column is not None
+    between = [
+        gaps_between(snapshot, side.distances, side.direction, at_columns=at_columns)
+        for side in walks
+    ]
     named = {gap.beyond for gaps in between for gap in gaps if gap.beyond}
     assets = asset_reads.load(snapshot, named.union(*(side.distances for side in walks)))
     hops = list({edge.id: edge for side in walks for edge in side.hops}.values())
@@ -67,7 +71,7 @@ def trace(
     unscanned = {
         gap.urn: gap
         for side, gaps in reversed(list(zip(walks, between, strict=True)))
-        for gap in placeholders(side, gaps, assets)
+        for gap in placeholders(side.distances, side.direction, gaps, assets)
     }
     gaps = [*(gap for gaps in between for gap in gaps), *unscanned.values()]
     unfed = _unfed(walks, gaps, assets)
@@ -90,11 +94,19 @@ def indirect_edges(snapshot: Snapshot, result: Trace) -> list[StoredEdge]:
     return sorted(unique, key=lambda e: (str(e.to_urn), str(e.from_urn), e.derivation, e.id))
 
 
+def duplicates(snapshot: Snapshot, result: Trace) -> list[StoredEdge]:
+    """Copies of the files on the way, which are no hops."""
+    urns = {each for side in result.walks for urn in side.distances for each in (urn, urn.table)}
+    types = [RelationshipClass.DUPLICATE.value]
+    found = edge_reads.of_types(snapshot, urns, types, Direction.BOTH).values()
+    return sorted({edge for edges in found for edge in edges}, key=lambda edge: edge.id)
+
+
 def checked_sources(snapshot: Snapshot, origins: Sequence[Urn]) -> dict[Urn, list[Revision]]:
-    """For each origin, the sources that say anything about its system, as they then stood."""
+    """For each origin, the sources that say anything about its database, as they then stood."""
     keys = [key for key in snapshot.seen.items() if key[0] != MANUAL_SOURCE]
     revisions = snapshot.revisions(keys).values() if origins else ()
-    return {urn: [r for r in revisions if str(urn.system) in r.systems] for urn in origins}
+    return {urn: [r for r in revisions if str(urn.database) in r.systems] for urn in origins}
 
 
 def _steps(walks: Sequence[Walk]) -> list[Step]:

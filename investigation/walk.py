@@ -1,5 +1,6 @@
 """Walking direct lineage outwards from an asset, reaching each asset once."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from graph_schema.store import lineage_reads
@@ -42,6 +43,37 @@ def walk(
     return [walker.walk for walker in walkers]
 
 
+def closure(snapshot: Snapshot, starts: Iterable[Urn], direction: Direction) -> list[StoredEdge]:
+    """All direct column lineage on one side of these assets, with no limit."""
+    frontier = list(dict.fromkeys(starts))
+    seen = set(frontier)
+    read: dict[Urn, list[StoredEdge]] = {}
+    edges: list[StoredEdge] = []
+    while frontier:
+        level = list(_edges_of(snapshot, frontier, direction, True, read))
+        edges += (edge for _, own in level for edge in own)
+        ends = dict.fromkeys(edge.far_end(direction) for _, own in level for edge in own)
+        # A drawn edge can lead to a whole file, and which of its columns is not known.
+        frontier = [urn for urn in ends if urn not in seen and urn.column is not None]
+        seen.update(frontier)
+    return edges
+
+
+def _edges_of(
+    snapshot: Snapshot,
+    urns: Sequence[Urn],
+    direction: Direction,
+    columns: bool,
+    read_ahead: dict[Urn, list[StoredEdge]],
+) -> Iterator[tuple[Urn, list[StoredEdge]]]:
+    for start in range(0, len(urns), _CHUNK):
+        chunk = urns[start : start + _CHUNK]
+        if unread := [urn for urn in chunk if urn not in read_ahead]:
+            read_ahead |= lineage_reads.hops(snapshot, unread, direction, columns=columns)
+        for urn in chunk:
+            yield urn, read_ahead.pop(urn)
+
+
 class _Walker:
     def __init__(
         self, snapshot: Snapshot, walk: Walk, reached: set[Urn], depth: int | None, limit: int
@@ -60,14 +92,10 @@ class _Walker:
         # A drawn edge can lead from a column to a whole file, where a column's walk must stop.
         level = [urn for urn in self._frontier if (urn.column is not None) == self._columns]
         self._frontier = []
-        for start in range(0, len(level), _CHUNK):
-            chunk = level[start : start + _CHUNK]
-            if unread := [urn for urn in chunk if urn not in self._read_ahead]:
-                self._read_ahead |= lineage_reads.hops(
-                    self._snapshot, unread, self.walk.direction, columns=self._columns
-                )
-            for urn in chunk:
-                self._follow(urn, self._read_ahead.pop(urn))
+        for urn, edges in _edges_of(
+            self._snapshot, level, self.walk.direction, self._columns, self._read_ahead
+        ):
+            self._follow(urn, edges)
         return bool(self._frontier)
 
     def _follow(self, urn: Urn, edges: list[StoredEdge]) -> None:

@@ -1,7 +1,7 @@
 """Starting jobs."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from celery import Celery
 
@@ -25,8 +25,9 @@ class JobQueue:
         requested_by: str | None,
         source_id: str | None = None,
         config: SourceConfig | None = None,
+        arguments: Mapping[str, str] | None = None,
     ) -> Job:
-        job = jobs.create(database, kind, requested_by, source_id, config)
+        job = jobs.create(database, kind, requested_by, source_id, config, arguments)
         self.send([job.id])
         return job
 

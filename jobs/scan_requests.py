@@ -25,6 +25,7 @@ class ScanRequest:
     dialect: str | None = None
     #: A URN or a connection URL.
     runs_in: str | None = field(default=None, repr=False)
+    sample: bool | None = None
 
 
 def prepare(
@@ -51,6 +52,7 @@ def prepare(
         request.connector or earlier.connector,
         earlier.dialect if request.dialect is None else request.dialect,
         runs_in or earlier.runs_in,
+        earlier.sample if request.sample is None else request.sample,
     )
 
 
@@ -73,6 +75,8 @@ def database_urn(text: str) -> Urn:
     depth = urn.rules.table_depth
     if urn.rules.dialect is None or urn.column or (depth and len(urn.segments) >= depth):
         raise InvalidInput(f"{urn} is not a database or a schema.")
+    if urn.platform == "postgres" and not urn.segments:
+        raise InvalidInput(f"{urn} names no database: add it, as in {urn}/shop.")
     return urn
 
 

@@ -14,6 +14,7 @@ from jobs.queue import JobQueue
 from jobs.settings import JobSettings
 from workers import scan
 from workers.job_run import JobRun
+from workers.sampling import count_matches, make_detector
 from workers.settle import settle, unsettled
 
 log = logging.getLogger(__name__)
@@ -87,8 +88,12 @@ class Runner:
         if job.kind is JobKind.REMOVE_SOURCE:
             return scan.remove_source(run, job.source_id)
         # A rescan takes the configuration that holds when its turn comes.
-        config = job.config or sources.by_id(self.database, [job.source_id])[job.source_id].config
+        source = sources.by_id(self.database, [job.source_id])[job.source_id]
+        config = job.config or source.config
         if config is None:
-            raise HeadwaterError("The source was removed before this scan could start.")
-        connector = scan.open_connector(run, self.keyring, config)
+            raise HeadwaterError("The source was removed before this job could start.")
+        connector = scan.open_connector(run, self.keyring, config, source)
+        if job.kind is JobKind.COUNT:
+            count_matches(run, connector, make_detector(run, self.keyring), job.source_id)
+            return set()
         return scan.scan(run, self.keyring, job.source_id, config, connector)

@@ -3,22 +3,26 @@
 from collections.abc import Mapping
 from contextlib import closing
 
-from connectors.base import Connector, Target
+from connectors.base import Connector, ScanError, Target
 from connectors.registry import connector_for
 from graph_schema.credentials import Keyring, with_parameters
-from graph_schema.records import Estimate, Notice, Unread
+from graph_schema.records import AssetRecord, Estimate, Notice, Unread
 from graph_schema.store import units
-from graph_schema.store.sources import SourceConfig
+from graph_schema.store.sources import Source, SourceConfig
 from graph_schema.store.units import UnitSummary
 from graph_schema.store.writer import ScanResult, SourceWriter
 from graph_schema.urn import Urn
+from graph_schema.vocabulary import ClaimStrength
 from workers.job_run import JobRun
 from workers.resolve.resolver import Resolver
+from workers.sampling import make_detector, profile_assets
 from workers.settle import writing
 from workers.spool import Spool
 
 
-def open_connector(run: JobRun, keyring: Keyring, config: SourceConfig) -> Connector:
+def open_connector(
+    run: JobRun, keyring: Keyring, config: SourceConfig, source: Source
+) -> Connector:
     credentials = keyring.unseal(config.sealed_credentials)
     password = credentials.actual_password()
     for secret in (password, *(each.partition("=")[2] for each in credentials.parameters)):
@@ -30,7 +34,13 @@ def open_connector(run: JobRun, keyring: Keyring, config: SourceConfig) -> Conne
         config.dialect,
         Urn.parse(config.runs_in) if config.runs_in else None,
     )
-    return connector_for(config.address, config.connector)(target)
+    try:
+        return connector_for(config.address, config.connector)(target)
+    except ScanError:
+        if source.config is None or source.config.address != config.address or config.connector:
+            raise
+        # A folder whose last file is gone looks like nothing, and must still retire that file.
+        return connector_for(config.address, source.platform)(target)
 
 
 def scan(
@@ -39,12 +49,18 @@ def scan(
     """Returns the other sources that must now be resolved again."""
     with closing(Spool(keyring)) as spool:
         # Reading takes no lock, so a slow platform holds up nobody else.
-        unread = _read(run, connector, spool)
+        unread, tables = _read(run, connector, spool)
+        sample = not connector.billed if config.sample is None else config.sample
+        earlier = {unit.key for unit in units.summaries(run.database, source_id)} if tables else ()
+        detector = make_detector(run, keyring)
+        kept = profile_assets(run, connector, detector, spool, tables, sample, earlier)
         with writing(run, source_id, connector.ceiling) as writer:
             stored = {unit.key: unit for unit in units.summaries(run.database, source_id)}
-            held = _write(run, writer, spool, stored, unread)
+            held = _write(run, writer, spool, stored, unread, kept)
             read_again = [k for k, u in stored.items() if u.last_read and k in spool.digests]
-            totals = writer.commit(ScanResult(config, connector.platform, held, read_again))
+            totals = writer.commit(
+                ScanResult(config, connector.platform, held, read_again, len(unread))
+            )
             run.counts |= {"assets": totals.assets, "relationships": totals.relationships}
             run.record_findings()
     return writer.disturbed
@@ -60,9 +76,10 @@ def remove_source(run: JobRun, source_id: str) -> set[str]:
     return writer.disturbed
 
 
-def _read(run: JobRun, connector: Connector, spool: Spool) -> set[Urn]:
+def _read(run: JobRun, connector: Connector, spool: Spool) -> tuple[set[Urn], list[AssetRecord]]:
+    """Returns what could not be read, and the tables and files that can be sampled."""
     run.begin("Reading")
-    unread = set()
+    unread, tables = set(), []
     records = connector.scan()
     try:
         for record in records:
@@ -75,10 +92,16 @@ def _read(run: JobRun, connector: Connector, spool: Spool) -> set[Urn]:
             else:
                 spool.add(record)
                 run.advance()
+            if (
+                isinstance(record, AssetRecord)
+                and record.columns
+                and record.strength is ClaimStrength.LIVE
+            ):
+                tables.append(record)
     finally:
         # A cancelled scan lets go of its connection now, not when it is collected.
         getattr(records, "close", lambda: None)()
-    return unread
+    return unread, tables
 
 
 def _write(
@@ -87,10 +110,12 @@ def _write(
     spool: Spool,
     stored: Mapping[str, UnitSummary],
     unread: set[Urn],
+    kept: set[str],
 ) -> list[str]:
     """Returns the keys of the units that are kept although they could not be read."""
     absent = [unit for key, unit in stored.items() if key not in spool.digests]
     held = {unit.key for unit in absent if unread and _lies_under(Urn.parse(unit.subject), unread)}
+    held |= kept
     gone = [unit.key for unit in absent if unit.key not in held]
     changed = spool.changed_keys(stored)
     run.begin("Writing", len(gone) + len(changed))

@@ -2,10 +2,11 @@
 
 import sqlite3
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import count
 
 from graph_schema.credentials import Keyring
-from graph_schema.records import GraphRecord, ScriptRecord
+from graph_schema.records import AssetRecord, GraphRecord, ScriptRecord
 from graph_schema.store.units import StoredRecord, UnitSummary
 from workers.resolve import record_codec
 from workers.resolve.resolver import RESOLVER_VERSION
@@ -23,6 +24,10 @@ class Spool:
         self._file.close()
 
     def add(self, record: GraphRecord) -> None:
+        if isinstance(record, AssetRecord) and record.content_digest:
+            # A small file could be guessed from a plain hash.
+            keyed = self._keyring.digest(record.content_digest.encode())
+            record = replace(record, content_digest=keyed)
         text = record_codec.encode(record)
         digest = self._keyring.digest(f"{RESOLVER_VERSION} {text}".encode())
         key = base = record_codec.key(record)

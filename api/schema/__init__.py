@@ -7,7 +7,10 @@ from strawberry.extensions import ParserCache, ValidationCache
 from strawberry.tools import merge_types
 
 from api.schema.aliases import AliasMutations, AliasQueries
+from api.schema.blind_spots import BlindSpotQueries
 from api.schema.cases import CaseMutations, CaseQueries
+from api.schema.exposure import ExposureQueries, LeadMutations
+from api.schema.labels import LabelMutations, LabelQueries
 from api.schema.search import AssetQueries
 from api.schema.sources import SourceMutations, SourceQueries
 from api.schema.tokens import TokenMutations, TokenQueries
@@ -24,10 +27,28 @@ class _Schema(strawberry.Schema):
 schema = _Schema(
     query=merge_types(
         "Query",
-        (AssetQueries, TraceQueries, SourceQueries, CaseQueries, AliasQueries, TokenQueries),
+        (
+            AssetQueries,
+            TraceQueries,
+            ExposureQueries,
+            LabelQueries,
+            BlindSpotQueries,
+            SourceQueries,
+            CaseQueries,
+            AliasQueries,
+            TokenQueries,
+        ),
     ),
     mutation=merge_types(
-        "Mutation", (CaseMutations, SourceMutations, AliasMutations, TokenMutations)
+        "Mutation",
+        (
+            CaseMutations,
+            LabelMutations,
+            LeadMutations,
+            SourceMutations,
+            AliasMutations,
+            TokenMutations,
+        ),
     ),
     extensions=[lambda: ParserCache(_CACHED_QUERIES), lambda: ValidationCache(_CACHED_QUERIES)],
 )

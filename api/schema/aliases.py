@@ -19,6 +19,7 @@ class Alias:
     id: strawberry.ID
     alias: str
     canonical: str
+    pattern: bool
     author: str
     created_at: datetime
 
@@ -28,6 +29,7 @@ class Alias:
             id=strawberry.ID(stored.id),
             alias=str(stored.rule.alias),
             canonical=str(stored.rule.canonical),
+            pattern=stored.rule.pattern,
             author=stored.author,
             created_at=stored.created_at,
         )
@@ -50,11 +52,16 @@ class AliasQueries:
 class AliasMutations:
     @strawberry.mutation(
         permission_classes=[IsAdmin],
-        description="Each is the URN of a system, database, schema, folder, table or file.",
+        description="Each is the URN of a system, database, schema, folder, table or file. With "
+        "`pattern`, each * in the last segment of `alias` stands for any text.",
     )
-    async def add_alias(self, info: Info, alias: str, canonical: str) -> AliasChange:
+    async def add_alias(
+        self, info: Info, alias: str, canonical: str, pattern: bool = False
+    ) -> AliasChange:
         snapshot, author = info.context.reader.snapshot, info.context.token.name
-        return await _followed(info, await off_loop(add_alias, snapshot, alias, canonical, author))
+        return await _followed(
+            info, await off_loop(add_alias, snapshot, alias, canonical, pattern, author)
+        )
 
     @strawberry.mutation(permission_classes=[IsAdmin])
     async def remove_alias(self, info: Info, id: strawberry.ID) -> AliasChange:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Annotated, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 import strawberry
 
 from api.context import Info
 from api.reader import Reader
 from api.schema.paging import Counted, id_after, page
+from api.schema.sampling import Sampling, load_sampling
 from api.schema.sources import Source, load_source
 from graph_schema import assets
 from graph_schema.store.database import to_time
@@ -25,6 +26,9 @@ from graph_schema.vocabulary import (
     Method,
     RelationshipClass,
 )
+
+if TYPE_CHECKING:
+    from api.schema.labels import Label
 
 ClassArgument = Annotated[RelationshipClass | None, strawberry.argument(name="class")]
 
@@ -108,6 +112,19 @@ class Asset:
     @strawberry.field(description="Whether `columns` is known to hold them all, in their order.")
     def columns_complete(self) -> bool:
         return bool(self.asset.shown and self.asset.shown.columns_complete)
+
+    @strawberry.field(
+        description="A table or a file has its columns' labels, each at its least hidden. An empty "
+        "list means clean only as far as `sampling` goes."
+    )
+    async def labels(self, info: Info) -> list[Annotated["Label", strawberry.lazy(".labels")]]:
+        from api.schema.labels import load_labels
+
+        return info.context.counted(await load_labels(self.reader, self.asset))
+
+    @strawberry.field(description="For a column: how many rows were examined, or why none was.")
+    async def sampling(self) -> Sampling | None:
+        return await load_sampling(self.reader, self.asset) if self.asset.urn.column else None
 
     @strawberry.field(
         description="Edges into this asset are UPSTREAM, edges out of it DOWNSTREAM. Indirect "
@@ -229,9 +246,8 @@ class Relationship:
             return first_seen
         retired = self._retired_in()
         number = retired - 1 if retired else reader.snapshot.latest[edge.source_id]
-        revision = await reader.revisions.load((edge.source_id, number))
-        unit = None if retired else await reader.units.load(edge.unit_id)
-        return max(first_seen, (unit and unit.last_read) or revision.scanned_at or first_seen)
+        read = await reader.last_read(edge.source_id, number, None if retired else edge.unit_id)
+        return max(first_seen, read or first_seen)
 
     @strawberry.field
     async def retired_at(self) -> datetime | None:

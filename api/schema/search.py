@@ -1,5 +1,6 @@
 """Finding assets."""
 
+from dataclasses import replace
 from datetime import datetime
 
 import strawberry
@@ -12,6 +13,7 @@ from graph_schema.store import asset_reads
 from graph_schema.store.asset_reads import AssetFilter
 from graph_schema.vocabulary import AssetKind
 from investigation import names
+from investigation.sensitive.labels import holders, label_name
 
 
 @strawberry.type
@@ -39,7 +41,8 @@ class AssetQueries:
 
     @strawberry.field(
         description="Each word of `search` must occur in the qualified name, in any case. The "
-        "best matches come first."
+        "best matches come first. `label` gives the columns that hold it, masked or not; with "
+        "another `kind`, their tables or files."
     )
     async def assets(
         self,
@@ -47,6 +50,7 @@ class AssetQueries:
         search: str | None = strawberry.UNSET,
         kind: AssetKind | None = strawberry.UNSET,
         scanned: bool | None = strawberry.UNSET,
+        label: str | None = strawberry.UNSET,
         first: int = 100,
         after: str | None = strawberry.UNSET,
     ) -> AssetConnection:
@@ -54,6 +58,12 @@ class AssetQueries:
         wanted = AssetFilter(
             search or None, kind or None, scanned if isinstance(scanned, bool) else None
         )
+        if label:
+            places = await off_loop(holders, reader.snapshot, label_name(label))
+            tables = bool(kind) and kind is not AssetKind.COLUMN
+            wanted = replace(
+                wanted, among=frozenset(p.urn.table if tables else p.urn for p in places)
+            )
         position = tuple(read_cursor(after, int, str)) if after else None
         found = await off_loop(asset_reads.search, reader.snapshot, wanted, position, limit)
         shown, page_info = page(found, first, lambda each: each[0])

@@ -1,5 +1,6 @@
 """Sources, and the jobs that scan them."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated
 
@@ -29,6 +30,7 @@ class Source:
     runs_in: str | None = strawberry.field(description="The database that its SQL files run in.")
     ceiling: Method | None = strawberry.field(description="The strongest method that it may use.")
     scanned_at: datetime | None
+    sample: bool | None = strawberry.field(description="Null where its connector decides.")
     removed: bool
     asset_count: int
     relationship_count: int
@@ -45,6 +47,7 @@ class Source:
             runs_in=config.runs_in if config else None,
             ceiling=source.ceiling,
             scanned_at=source.scanned_at,
+            sample=config.sample if config else None,
             removed=source.state is SourceState.REMOVED,
             asset_count=source.assets,
             relationship_count=source.relationships,
@@ -67,7 +70,7 @@ class JobProgress:
     total: int | None
 
 
-@strawberry.type(description="A record is one table, script or relationship as it was reported.")
+@strawberry.type(description="A record is one table, script, relationship or sample, as reported.")
 class JobCounts:
     records: int = strawberry.field(default=0, description="Records that were read.")
     changed: int = strawberry.field(default=0, description="Records that are new or different.")
@@ -75,6 +78,8 @@ class JobCounts:
     unread: int = strawberry.field(default=0, description="Places that could not be read.")
     assets: int = strawberry.field(default=0, description="The source's claims afterwards.")
     relationships: int = strawberry.field(default=0, description="The source's edges afterwards.")
+    rows: int = strawberry.field(default=0, description="In a count: the rows that were examined.")
+    matches: int = strawberry.field(default=0, description="And those that hold the label.")
 
 
 @strawberry.type
@@ -140,14 +145,21 @@ class ScanInput:
     runs_in: str | None = strawberry.field(
         default=None, description="The URN or connection URL of the database that SQL files run in."
     )
+    sample: bool | None = strawberry.field(
+        default=None, description="Whether to sample values. By default yes, unless it is billed."
+    )
 
 
 async def submit(
-    info: Info, kind: JobKind, source_id: str | None = None, config: SourceConfig | None = None
+    info: Info,
+    kind: JobKind,
+    source_id: str | None = None,
+    config: SourceConfig | None = None,
+    arguments: Mapping[str, str] | None = None,
 ) -> Job:
     context = info.context
-    queue, author = context.services.queue, context.token.name
-    return Job.of(await off_loop(queue.submit, context.database, kind, author, source_id, config))
+    job = (kind, context.token.name, source_id, config, arguments)
+    return Job.of(await off_loop(context.services.queue.submit, context.database, *job))
 
 
 async def _find(info: Info, id_or_name: str, *, active: bool) -> sources.Source:
@@ -201,7 +213,7 @@ class SourceMutations:
     async def scan(self, info: Info, input: ScanInput) -> Job:
         context = info.context
         request = ScanRequest(
-            input.target, input.name, input.connector, input.dialect, input.runs_in
+            input.target, input.name, input.connector, input.dialect, input.runs_in, input.sample
         )
         source, config = await off_loop(
             prepare, context.database, context.services.keyring, request

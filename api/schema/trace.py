@@ -7,12 +7,14 @@ import strawberry
 from api.context import Info
 from api.reader import Reader, off_loop
 from api.schema.graph import Asset, Relationship, load_asset, load_sql, to_assets, to_relationships
+from api.schema.labels import Label
 from api.schema.search import reader_at
 from api.schema.sources import Source, load_source
 from graph_schema.store.snapshot import Revision
 from graph_schema.vocabulary import Direction, GapReason
 from investigation import gaps, names
 from investigation import trace as tracing
+from investigation.sensitive.exposure import leaks
 
 
 @strawberry.type(description="A place where the trace may have missed something.")
@@ -56,15 +58,15 @@ class TraceStep:
     direction: Direction
 
 
-@strawberry.type(description="A source that says something about an origin's system.")
+@strawberry.type(description="A source that says something about an origin's database.")
 class CheckedSource:
     revision: strawberry.Private[Revision]
     reader: strawberry.Private[Reader]
     scanned_at: datetime | None
     query_history: bool
     unreadable_statements: int = strawberry.field(
-        description="Statements that could not be read and whose target is unknown: any of them "
-        "might feed the origin."
+        description="Statements, files and other places that could not be read, and whose target "
+        "is unknown: any of them might feed the origin."
     )
 
     @strawberry.field
@@ -77,6 +79,15 @@ class OriginCheck:
     asset: Asset
     sources: list[CheckedSource]
     query_history: bool = strawberry.field(description="Whether any of the sources read it.")
+
+
+@strawberry.type(description="The furthest upstream column that holds a label of the root.")
+class Leak:
+    asset: Asset
+    label: Label
+    certain: bool = strawberry.field(
+        description="False where a gap or more lineage lies above it, so the data may start there."
+    )
 
 
 @strawberry.type
@@ -131,6 +142,23 @@ class Trace:
     @strawberry.field
     def gaps(self, info: Info) -> list[Gap]:
         return info.context.counted([Gap(gap=gap, reader=self.reader) for gap in self.result.gaps])
+
+    @strawberry.field(description="Where the root's sensitive data comes from, however far up.")
+    async def leaks(self, info: Info) -> list[Leak]:
+        reader = self.reader
+        return [
+            Leak(
+                asset=load_asset(reader, leak.label.urn),
+                label=Label(label=leak.label, reader=reader),
+                certain=leak.certain,
+            )
+            for leak in info.context.counted(await off_loop(leaks, reader.snapshot, self.result))
+        ]
+
+    @strawberry.field(description="Identical copies of the files on the way. They are no hops.")
+    async def duplicates(self, info: Info) -> list[Relationship]:
+        edges = await off_loop(tracing.duplicates, self.reader.snapshot, self.result)
+        return to_relationships(info, self.reader, edges)
 
     @strawberry.field(description="Whether `depth` or `limit` left something out.")
     def truncated(self) -> bool:

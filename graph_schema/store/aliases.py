@@ -29,13 +29,14 @@ def current_rules(runner: Runner) -> AliasRules:
 def insert(tx: Transaction, alias_id: str, rule: AliasRule, author: str) -> Alias:
     [row] = tx.run(
         """
-        CREATE (a:Alias {id: $id, alias: $alias, canonical: $canonical, author: $author,
-                         createdAt: timestamp()})
+        CREATE (a:Alias {id: $id, alias: $alias, canonical: $canonical, pattern: $pattern,
+                         author: $author, createdAt: timestamp()})
         RETURN properties(a) AS alias
         """,
         id=alias_id,
         alias=str(rule.alias),
         canonical=str(rule.canonical),
+        pattern=rule.pattern,
         author=author,
     )
     return _to_alias(row["alias"])
@@ -55,14 +56,19 @@ def sources_behind(runner: Runner) -> set[str]:
 
 
 def encode_rules(rules: AliasRules) -> str:
-    return json.dumps(sorted([str(rule.alias), str(rule.canonical)] for rule in rules))
+    return json.dumps(
+        sorted([str(rule.alias), str(rule.canonical), rule.pattern] for rule in rules)
+    )
 
 
 def decode_rules(text: str | None) -> AliasRules:
-    pairs = json.loads(text or "[]")
-    return AliasRules(AliasRule(Urn.parse(alias), Urn.parse(name)) for alias, name in pairs)
+    return AliasRules(_to_rule(*stored) for stored in json.loads(text or "[]"))
+
+
+def _to_rule(alias: str, canonical: str, pattern: bool) -> AliasRule:
+    return AliasRule(Urn.parse(alias), Urn.parse(canonical), pattern)
 
 
 def _to_alias(stored: Row) -> Alias:
-    rule = AliasRule(Urn.parse(stored["alias"]), Urn.parse(stored["canonical"]))
+    rule = _to_rule(stored["alias"], stored["canonical"], stored["pattern"])
     return Alias(stored["id"], rule, stored["author"], to_time(stored["createdAt"]))

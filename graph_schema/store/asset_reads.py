@@ -19,6 +19,7 @@ class AssetFilter:
     search: str | None = None
     kind: AssetKind | None = None
     scanned: bool | None = None
+    among: frozenset[Urn] | None = None
 
 
 #: Where an asset stands in a search: how well it matches, and then its URN.
@@ -72,6 +73,29 @@ def children(snapshot: Snapshot, container: Urn, limit: int) -> list[Urn]:
         limit=limit,
     )
     return [Urn.parse(row["urn"]) for row in rows]
+
+
+def with_content(snapshot: Snapshot, contents: Iterable[str], each: int) -> dict[str, list[Urn]]:
+    """The first files, by name, that hold each content."""
+    rows = snapshot.read(
+        f"""
+        UNWIND $contents AS content
+        RETURN content, COLLECT {{
+            MATCH (a)-[r:{CLAIM} {{content: content}}]->() WHERE {visible("r")}
+            RETURN DISTINCT a.urn AS urn ORDER BY urn LIMIT $each
+        }} AS urns
+        """,
+        contents=list(contents),
+        each=each,
+    )
+    return {row["content"]: [Urn.parse(urn) for urn in row["urns"]] for row in rows}
+
+
+def placeholders(snapshot: Snapshot) -> list[Urn]:
+    """Those that are not columns."""
+    wanted = AssetFilter(scanned=False)
+    query = f"{_matching(wanted)} AND a.kind <> 'COLUMN' RETURN a.urn AS urn ORDER BY urn"
+    return [Urn.parse(row["urn"]) for row in snapshot.read(query, **_parameters(wanted))]
 
 
 def with_suffix(snapshot: Snapshot, dotted: str) -> list[Urn]:
@@ -148,12 +172,15 @@ def _parameters(wanted: AssetFilter) -> Row:
         "longest": max(_words(wanted), key=len, default=""),
         "kind": wanted.kind and wanted.kind.value,
         "scanned": wanted.scanned,
+        "among": [str(urn) for urn in wanted.among or ()],
     }
 
 
 def _matching(wanted: AssetFilter) -> str:
     claims = f"MATCH (a)-[r:{CLAIM}]->() WHERE {visible('r')}"
     conditions = [live("a")]
+    if wanted.among is not None:
+        conditions.append("a.urn IN $among")
     if _words(wanted):
         conditions.append("a.words CONTAINS $longest AND all(w IN $words WHERE a.words CONTAINS w)")
     if wanted.kind:

@@ -59,7 +59,7 @@ class StoredEdge:
     @property
     def has_column_detail(self) -> bool:
         if self.detail is not None:
-            return self.detail is not ColumnDetail.INCOMPLETE
+            return self.detail in (ColumnDetail.COMPLETE, ColumnDetail.ONE_PAIR)
         return self.indirect or bool(self.from_urn.column and self.to_urn.column)
 
     def far_end(self, direction: Direction) -> Urn:

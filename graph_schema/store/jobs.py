@@ -19,6 +19,8 @@ class JobKind(StrEnum):
     REMOVE_SOURCE = "REMOVE_SOURCE"
     #: Resolve stored records again, after an alias changed or a job was cut off.
     RESOLVE = "RESOLVE"
+    #: Count the rows of one column that hold a label.
+    COUNT = "COUNT"
 
 
 class JobState(StrEnum):
@@ -57,6 +59,7 @@ class Job:
     state: JobState
     source_id: str | None
     config: SourceConfig | None
+    arguments: Mapping[str, str]
     requested_by: str | None
     attempt: int
     cancel_requested: bool
@@ -79,6 +82,7 @@ def create(
     requested_by: str | None,
     source_id: str | None = None,
     config: SourceConfig | None = None,
+    arguments: Mapping[str, str] | None = None,
 ) -> Job:
     [row] = database.write(
         """
@@ -93,6 +97,7 @@ def create(
             "source": source_id,
             "requestedBy": requested_by,
             "config": config.encode() if config else None,
+            "arguments": json.dumps(arguments) if arguments else None,
         },
     )
     return _to_job(row["job"])
@@ -291,6 +296,7 @@ def _to_job(stored: Row) -> Job:
         state=JobState(stored["state"]),
         source_id=stored.get("source"),
         config=SourceConfig.decode(stored.get("config")),
+        arguments=json.loads(stored.get("arguments", "{}")),
         requested_by=stored.get("requestedBy"),
         attempt=stored["attempt"],
         cancel_requested=stored["cancelRequested"],

@@ -1,13 +1,14 @@
 """How facts lie in Neo4j: a relationship type for each, and its properties.
 
-Lineage has a type for each grain, so that a walk reads only the edges that it follows. A claim, and
-the mark of something unreadable, is a loop on its asset: it then holds and retires as an edge does.
+Lineage has a type for each grain, so that a walk reads only the edges that it follows. A fact about
+one asset, such as a claim, is a loop on it: it then holds and retires as an edge does.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
 from graph_schema.digests import digest
-from graph_schema.facts import Claim, Edge, Fact, Mention, Statement
+from graph_schema.facts import Claim, Detected, Edge, Fact, Mention, Profile, Statement
 from graph_schema.store.database import Row
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import AssetKind, ClaimStrength, RelationshipClass
@@ -18,6 +19,9 @@ INDIRECT_LINEAGE = "INDIRECT_LINEAGE"
 MENTION = "MENTION"
 CLAIM = "CLAIM"
 UNREADABLE = "UNREADABLE"
+PROFILE = "PROFILE"
+DETECTED = "DETECTED"
+FINGERPRINT_INDEX = "profile_fingerprint"
 
 TYPES_OF_CLASS = {each: (each.value,) for each in RelationshipClass} | {
     RelationshipClass.LINEAGE: (TABLE_LINEAGE, COLUMN_LINEAGE, INDIRECT_LINEAGE)
@@ -25,8 +29,17 @@ TYPES_OF_CLASS = {each: (each.value,) for each in RelationshipClass} | {
 CLASS_OF_TYPE = {name: each for each, names in TYPES_OF_CLASS.items() for name in names}
 
 #: A unit finds its facts again from one end of each, its anchor: the end that is no hub.
-ANCHORED_AT_END = (*TYPES_OF_CLASS[RelationshipClass.LINEAGE], MENTION, CLAIM, UNREADABLE)
+ANCHORED_AT_END = (
+    *TYPES_OF_CLASS[RelationshipClass.LINEAGE],
+    MENTION,
+    CLAIM,
+    UNREADABLE,
+    PROFILE,
+    DETECTED,
+)
 ANCHORED_AT_START = tuple(name for name in CLASS_OF_TYPE if name not in ANCHORED_AT_END)
+#: The facts that say an asset exists. A sample alone does not: it can outlast its column.
+WITNESSES = (CLAIM, *CLASS_OF_TYPE, MENTION, UNREADABLE)
 
 #: Longer keys are cut, to stay within what an index takes; a match is checked in full afterwards.
 _SUFFIX_CHARACTERS = 500
@@ -68,6 +81,13 @@ def statement_id(source_id: str, statement: Statement | None) -> str | None:
 def to_row(source_id: str, fact: Fact) -> FactRow:
     if isinstance(fact, Claim):
         return _row(source_id, CLAIM, fact.urn, fact.urn, {}, _claim_properties(fact))
+    if isinstance(fact, Profile):
+        fingerprint = fingerprint_text(fact.fingerprint) or None
+        sampled = {"rows": fact.rows, "notSampled": fact.not_sampled, "fingerprint": fingerprint}
+        return _row(source_id, PROFILE, fact.urn, fact.urn, {}, sampled)
+    if isinstance(fact, Detected):
+        found = asdict(fact.finding) | {"filled": fact.filled}
+        return _row(source_id, DETECTED, fact.urn, fact.urn, {"label": found.pop("label")}, found)
     identity: Row = {"statement": statement_id(source_id, fact.statement)}
     if isinstance(fact, Edge):
         identity |= {"method": fact.method, "derivation": fact.derivation}
@@ -88,6 +108,15 @@ def to_row(source_id: str, fact: Fact) -> FactRow:
     return _row(source_id, UNREADABLE, fact.urn, fact.urn, identity, {})
 
 
+def fingerprint_text(hashes: Sequence[int]) -> str:
+    """As words, so that a full-text index leads from a hash to the columns that have it."""
+    return " ".join(f"{each:x}" for each in hashes)
+
+
+def to_fingerprint(text: str) -> tuple[int, ...]:
+    return tuple(int(word, 16) for word in text.split())
+
+
 def to_claim(urn: Urn, stored: Row) -> Claim:
     return Claim(
         urn,
@@ -100,6 +129,7 @@ def to_claim(urn: Urn, stored: Row) -> Claim:
         stored.get("owner"),
         stored.get("nativeType"),
         stored.get("nullable"),
+        stored.get("content"),
     )
 
 
@@ -114,6 +144,7 @@ def _claim_properties(claim: Claim) -> Row:
         "owner": claim.owner,
         "nativeType": claim.native_type,
         "nullable": claim.nullable,
+        "content": claim.content,
     }
 
 

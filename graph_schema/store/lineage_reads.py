@@ -66,24 +66,50 @@ def relatives_with_lineage(
 ) -> dict[Urn, list[Urn]]:
     """Each table's partitions and parents that have lineage of their own on that side."""
     step = f"[link:CONTAINMENT {{partition: true}} WHERE {visible('link')}]"
+    match = f"""
+        CALL (a) {{
+            MATCH (a) (()-{step}->()){{1,8}} (other) RETURN other
+            UNION
+            MATCH (a) (()<-{step}-()){{1,8}} (other) RETURN other
+        }}
+        WITH urn, other WHERE EXISTS {{
+            MATCH (other){arrow([TABLE_LINEAGE], direction)}() WHERE {visible("r")}
+        }}
+    """
+    return _others(snapshot, tables, match)
+
+
+def written_through_views(
+    snapshot: Snapshot, tables: Iterable[Urn], direction: Direction
+) -> dict[Urn, list[Urn]]:
+    """Upstream, the views over each table that are written to; downstream, the reverse."""
+    step = f"[link:{TABLE_LINEAGE} {{kind: 'VIEW'}} WHERE {visible('link')}]"
+    written = f"<-[r:{TABLE_LINEAGE} WHERE r.kind IN ['WRITE', 'COPY'] AND {visible('r')}]-()"
+    if direction is Direction.UPSTREAM:
+        match = f"""
+            MATCH (a) (()-{step}->()){{1,4}} (other)
+            WITH DISTINCT urn, other WHERE EXISTS {{ (other){written} }}
+        """
+    else:
+        match = f"WHERE EXISTS {{ (a){written} }} MATCH (a) (()<-{step}-()){{1,4}} (other)"
+    return _others(snapshot, tables, match)
+
+
+def partition_parents(snapshot: Snapshot, tables: Iterable[Urn]) -> dict[Urn, list[Urn]]:
+    match = f"MATCH (a)-[r:CONTAINMENT {{partition: true}}]->(other) WHERE {visible('r')}"
+    return _others(snapshot, tables, match)
+
+
+def _others(snapshot: Snapshot, urns: Iterable[Urn], match: str) -> dict[Urn, list[Urn]]:
+    """`match` leads from each asset `a` to any number of `other`."""
     rows = snapshot.read(
         f"""
-        UNWIND $urns AS urn
-        MATCH (a:Asset {{urn: urn}})
-        CALL (a) {{
-            MATCH (a) (()-{step}->()){{1,8}} (relative) RETURN relative
-            UNION
-            MATCH (a) (()<-{step}-()){{1,8}} (relative) RETURN relative
-        }}
-        WITH urn, relative
-        WHERE EXISTS {{
-            MATCH (relative){arrow([TABLE_LINEAGE], direction)}() WHERE {visible("r")}
-        }}
-        RETURN urn, relative.urn AS relative ORDER BY relative
+        UNWIND $urns AS urn MATCH (a:Asset {{urn: urn}}) {match}
+        RETURN DISTINCT urn, other.urn AS name ORDER BY name
         """,
-        urns=[str(table) for table in tables],
+        urns=[str(urn) for urn in urns],
     )
-    relatives: dict[Urn, list[Urn]] = defaultdict(list)
+    others: dict[Urn, list[Urn]] = defaultdict(list)
     for row in rows:
-        relatives[Urn.parse(row["urn"])].append(Urn.parse(row["relative"]))
-    return relatives
+        others[Urn.parse(row["urn"])].append(Urn.parse(row["name"]))
+    return others

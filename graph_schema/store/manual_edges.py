@@ -130,7 +130,7 @@ def _rows(manual: ManualEdge, rules: AliasRules) -> Iterator[FactRow]:
     drawing = manual.drawing
     start, end = rules.canonical(drawing.from_urn), rules.canonical(drawing.to_urn)
     drawn = Edge(start, end, drawing.relationship_class, Method.MANUAL, kind=drawing.kind)
-    detail = ColumnDetail.ONE_PAIR if start.column and end.column else ColumnDetail.INCOMPLETE
+    detail = ColumnDetail.ONE_PAIR if start.column and end.column else ColumnDetail.UNSTATED
     tables = replace(drawn, from_urn=start.table, to_urn=end.table, detail=detail)
     if start.column is None and end.column is None:
         edges = {manual.id: tables}

@@ -51,6 +51,13 @@ MIGRATIONS: Sequence[Migration] = (
         _index("Job", "source"),
         _unique("Token", "id"),
         _unique("Token", "hash"),
+        _unique("Ruling", "id"),
+        _unique("LabelPattern", "label"),
+        _unique("FullCount", "id"),
+        "CREATE INDEX claim_content IF NOT EXISTS FOR ()-[r:CLAIM]-() ON (r.content)",
+        "CREATE INDEX detected_label IF NOT EXISTS FOR ()-[r:DETECTED]-() ON (r.label)",
+        "CREATE FULLTEXT INDEX profile_fingerprint IF NOT EXISTS FOR ()-[r:PROFILE]-() "
+        "ON EACH [r.fingerprint] OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}}",
     ),
 )
 

@@ -11,6 +11,7 @@ from datetime import datetime
 from typing import Any
 
 from graph_schema.store.database import Database, Row, to_milliseconds, to_optional_time, to_time
+from graph_schema.store.layout import WITNESSES
 
 #: The source of manual edges. Its revisions are timestamps, so that analysts need not take turns.
 MANUAL_SOURCE = "manual"
@@ -26,7 +27,7 @@ def visible(relationship: str) -> str:
 
 def live(asset: str) -> str:
     """An asset exists for as long as a claim or an edge touches it."""
-    return f"EXISTS {{ MATCH ({asset})-[touch]-() WHERE {visible('touch')} }}"
+    return f"EXISTS {{ MATCH ({asset})-[touch:{'|'.join(WITNESSES)}]-() WHERE {visible('touch')} }}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +37,10 @@ class Revision:
     at: datetime
     #: When the platform was last read. A revision that only resolves again keeps the earlier time.
     scanned_at: datetime | None
-    #: The systems that the source has something to say about.
+    #: The systems and databases that the source has something to say about.
     systems: frozenset[str]
     read_history: bool
-    #: Statements that could not be read, and whose targets are not known.
+    #: Statements, files and other places that could not be read, and might feed anything.
     unplaced_gaps: int
 
 

@@ -28,6 +28,8 @@ class SourceConfig:
     dialect: str | None = None
     #: A URN.
     runs_in: str | None = None
+    #: None leaves it to the connector: a billed one is not sampled.
+    sample: bool | None = None
 
     def encode(self) -> str:
         return json.dumps(asdict(self))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graph_schema.digests import digest
-from graph_schema.facts import Claim, Edge, Unit
+from graph_schema.facts import Edge, StatementFact, Unit, content_name
 from graph_schema.store import fact_writes, units
 from graph_schema.store.database import Row, Transaction
 from graph_schema.store.layout import CLAIM, CLASS_OF_TYPE, FactRow, to_row
@@ -63,7 +63,7 @@ def stage(tx: Transaction, batch: Batch, number: int) -> None:
         fact.statement.key: fact.statement
         for unit in batch.written
         for fact in unit.facts
-        if not isinstance(fact, Claim) and fact.statement
+        if isinstance(fact, StatementFact) and fact.statement
     }
     fact_writes.store_statements(tx, batch.source_id, statements.values())
     last_read = {version["id"]: version["lastRead"] for version in earlier}
@@ -155,6 +155,7 @@ def _version(batch: Batch, unit: Unit, number: int, last_read: dict[str, int | N
     identity = unit_id(batch.source_id, unit.key)
     rows = batch.facts[identity].values()
     types = Counter(row.type for row in rows)
+    claims = [row for row in rows if row.type == CLAIM and row.end.column is None]
     version: Row = {
         "id": identity,
         "source": batch.source_id,
@@ -164,7 +165,8 @@ def _version(batch: Batch, unit: Unit, number: int, last_read: dict[str, int | N
         "record": unit.record,
         "systems": sorted(unit.systems),
         "anchors": [str(urn) for urn in {row.anchor for row in rows}],
-        "declares": [str(r.end) for r in rows if r.type == CLAIM and r.end.column is None],
+        "declares": [str(claim.end) for claim in claims]
+        + [str(content_name(c.properties["content"])) for c in claims if "content" in c.properties],
         "warnings": list(unit.warnings) or None,
         "unplacedGaps": unit.unplaced_gaps,
         "assets": types[CLAIM],

@@ -30,6 +30,8 @@ class ScanResult:
     #: Keys of the units that it kept without reading them, and of those that it read again.
     held: Sequence[str] = ()
     read_again: Sequence[str] = ()
+    #: How many places it could not read.
+    unread: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,6 +175,7 @@ class SourceWriter:
                 "state": "ACTIVE",
                 "platform": scan.platform,
                 "config": scan.config.encode(),
+                "unread": scan.unread,
             }
         if remove_source:
             changes |= {"state": "REMOVED", "config": None}
@@ -183,7 +186,8 @@ class SourceWriter:
                 s.scannedAt = CASE WHEN $scanned THEN timestamp() ELSE s.scannedAt END
             CREATE (:Revision {id: $id, source: $source, number: $number, at: timestamp(),
                                scannedAt: s.scannedAt, job: $job, systems: $systems,
-                               readHistory: $history, unplacedGaps: $unplaced})
+                               readHistory: $history,
+                               unplacedGaps: $unplaced + coalesce(s.unread, 0)})
             """,
             source=self.source_id,
             id=revision_id(self.source_id, self.number),

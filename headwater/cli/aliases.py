@@ -10,12 +10,12 @@ from headwater.cli.render.lists import alias_list
 from headwater.cli.waiting import JOB_FIELDS, wait_for
 from headwater.client import Client, Json
 
-_FIELDS = "id alias canonical author createdAt"
+_FIELDS = "id alias canonical pattern author createdAt"
 _CHANGE = f"{{ alias {{ {_FIELDS} }} job {{ {JOB_FIELDS} }} }}"
 _LIST = f"query Aliases {{ aliases {{ {_FIELDS} }} }}"
 _ADD = f"""
-mutation AddAlias($alias: String!, $canonical: String!) {{
-  addAlias(alias: $alias, canonical: $canonical) {_CHANGE}
+mutation AddAlias($alias: String!, $canonical: String!, $pattern: Boolean!) {{
+  addAlias(alias: $alias, canonical: $canonical, pattern: $pattern) {_CHANGE}
 }}
 """
 _REMOVE = f"mutation RemoveAlias($id: ID!) {{ removeAlias(id: $id) {_CHANGE} }}"
@@ -31,11 +31,15 @@ def add(
     canonical: Annotated[
         str, typer.Argument(metavar="CANONICAL", help="The URN that it is to go by.")
     ],
+    pattern: Annotated[
+        bool, typer.Option("--pattern", help="Each * in ALIAS's last segment stands for any text.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Join the graphs of two systems, databases, schemas, folders, tables or files."""
     client = Client.from_environment()
-    change = _applied(client, client.query(_ADD, alias=alias, canonical=canonical)["addAlias"])
+    added = client.query(_ADD, alias=alias, canonical=canonical, pattern=pattern)
+    change = _applied(client, added["addAlias"])
     show(
         change, ["{alias} now goes by {canonical} (alias {id}).".format(**change["alias"])], as_json
     )

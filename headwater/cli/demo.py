@@ -59,6 +59,7 @@ def _next_steps(column: str, trace: Json, url: str, detach: bool) -> Iterator[Li
     steps = {
         "Read the SQL on each hop": f"trace {column} --sql",
         "See where else the card numbers went": f"trace {table}.{name} --downstream",
+        "List every column that holds them, in the clear or masked": "exposure CARD_NUMBER",
         "Scan a database of your own": "scan postgresql://user@host/database",
         f"Make a token, and explore the API at {url}/graphql": "token create --role analyst",
     }

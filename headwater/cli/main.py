@@ -9,7 +9,20 @@ from typing import Annotated
 
 import typer
 
-from headwater.cli import aliases, demo, graphql, jobs, scan, search, sources, sql, stack, tokens
+from headwater.cli import (
+    aliases,
+    demo,
+    graphql,
+    jobs,
+    labels,
+    scan,
+    search,
+    sensitive,
+    sources,
+    sql,
+    stack,
+    tokens,
+)
 from headwater.cli import trace as tracing
 from headwater.cli.failures import INTERRUPTED, report
 from headwater.cli.output import show
@@ -27,11 +40,13 @@ for command in (
     scan.scan,
     search.search,
     tracing.trace,
+    sensitive.exposure,
+    sensitive.blind_spots,
     graphql.graphql,
     sql.sql,
 ):
     app.command()(command)
-for group in (sources.app, jobs.app, aliases.app, tokens.app):
+for group in (labels.app, sensitive.leads, sources.app, jobs.app, aliases.app, tokens.app):
     app.add_typer(group)
 
 

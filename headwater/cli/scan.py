@@ -24,7 +24,7 @@ def scan(
         str,
         typer.Argument(
             metavar="TARGET",
-            help="A database's URL, a database file, a .sql file, a folder, or a source's name.",
+            help="A database's URL, a file, a folder, an s3:// prefix, or a source's name.",
         ),
     ],
     name: Annotated[
@@ -43,6 +43,13 @@ def scan(
             help="The database that the SQL files run in: its URL, its URN or its file.",
         ),
     ] = None,
+    sample: Annotated[
+        bool | None,
+        typer.Option(
+            "--sample/--no-sample",
+            help="Whether to look at values for sensitive data. It is remembered; at first, yes.",
+        ),
+    ] = None,
     no_wait: Annotated[
         bool, typer.Option("--no-wait", help="Print the job's id, and return at once.")
     ] = False,
@@ -53,9 +60,9 @@ def scan(
     database = targets.database_of(runs_in) if runs_in else None
     if is_urn(target) or targets.exists(target):
         address = targets.with_pgpassword(targets.address_of(target))
-        job = start_scan(client, address, name, dialect, database)
+        job = start_scan(client, address, name, dialect, database, sample)
     else:
-        job = _scan_what_is_not_here(client, target, name, dialect, database)
+        job = _scan_what_is_not_here(client, target, name, dialect, database, sample)
     if no_wait:
         show(job, [job["id"]], as_json)
     else:
@@ -64,21 +71,37 @@ def scan(
 
 
 def start_scan(
-    client: Client, address: str, name: str | None, dialect: str | None, runs_in: str | None
+    client: Client,
+    address: str,
+    name: str | None,
+    dialect: str | None,
+    runs_in: str | None,
+    sample: bool | None = None,
 ) -> Json:
-    request = {"target": address, "name": name, "dialect": dialect, "runsIn": runs_in}
+    request = {
+        "target": address,
+        "name": name,
+        "dialect": dialect,
+        "runsIn": runs_in,
+        "sample": sample,
+    }
     job: Json = client.query(_SCAN, input=request)["scan"]
     return job
 
 
 def _scan_what_is_not_here(
-    client: Client, target: str, name: str | None, dialect: str | None, runs_in: str | None
+    client: Client,
+    target: str,
+    name: str | None,
+    dialect: str | None,
+    runs_in: str | None,
+    sample: bool | None,
 ) -> Json:
     """A source by its name, or a path that only another machine's worker can see."""
     source = next((s for s in fetch_sources(client) if target in (s["name"], s["id"])), None)
     if source is None:
         if target.startswith("/") and os.environ.get("HEADWATER_URL"):
-            return start_scan(client, target, name, dialect, runs_in)
+            return start_scan(client, target, name, dialect, runs_in, sample)
         # It may be a connection string of some other form, with a password in it.
         shown = "that name" if set(target) & set("@=") else f"the name {target!r}"
         raise NotFound(
@@ -87,7 +110,7 @@ def _scan_what_is_not_here(
         )
     if name not in (None, source["name"]):
         raise InvalidInput("--name cannot rename a source: scan its target under the new name.")
-    if dialect is not None or runs_in is not None:
-        return start_scan(client, source["target"], source["name"], dialect, runs_in)
+    if (dialect, runs_in, sample) != (None, None, None):
+        return start_scan(client, source["target"], source["name"], dialect, runs_in, sample)
     job: Json = client.query(_RESCAN, source=source["id"])["rescan"]
     return job

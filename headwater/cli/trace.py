@@ -15,7 +15,7 @@ from headwater.client import Client, Json
 _TRACE = """
 query Trace(
   $name: String!, $direction: Direction!, $depth: Int, $limit: Int! = 5000, $asOf: DateTime,
-  $sql: Boolean!, $everything: Boolean!
+  $sql: Boolean!, $everything: Boolean!, $upstream: Boolean!
 ) {
   trace(name: $name, direction: $direction, depth: $depth, limit: $limit, asOf: $asOf) {
     root { ...Described }
@@ -33,6 +33,8 @@ query Trace(
       asset { ...Named } reason direction detail beyond { ...Named } source { id name }
       sql @include(if: $sql)
     }
+    leaks @include(if: $upstream) { asset { ...Named } label { name } certain }
+    duplicates { from { ...Named } to { ...Named } }
     truncated
   }
 }
@@ -41,7 +43,7 @@ fragment Named on Asset {
   ... @include(if: $everything) { name qualifiedName kind platform scanned }
 }
 fragment Described on Asset {
-  ...Named kind scanned table { ...Named kind }
+  ...Named kind scanned table { ...Named kind } labels { name origin masked masks recoverable }
   ... @include(if: $everything) { description owner nativeType nullable }
 }
 fragment Edge on Relationship {
@@ -105,6 +107,7 @@ def fetch_trace(
         _TRACE,
         name=name,
         direction="DOWNSTREAM" if downstream else "UPSTREAM",
+        upstream=not downstream,
         depth=depth,
         limit=limit,
         asOf=as_of and as_of.isoformat(),

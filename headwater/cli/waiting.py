@@ -13,7 +13,7 @@ from headwater.client import Client, Json
 
 JOB_FIELDS = """
   id kind state requestedBy attempt cancelRequested progress { phase done total }
-  counts { records changed retired unread assets relationships }
+  counts { records changed retired unread assets relationships rows matches }
   warnings warningCount error errorCode createdAt startedAt finishedAt
   source { id name platform target }
 """

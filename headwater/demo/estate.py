@@ -59,6 +59,7 @@ def build_estate(folder: Path) -> Estate:
             DemoSource("demo-shop", str(shop)),
             DemoSource("demo-warehouse", str(warehouse)),
             DemoSource("demo-etl", str(etl), "duckdb", runs_in),
+            DemoSource("demo-exports", str(folder / "exports")),
         ),
         leaked_column="partner_feed.csv.member_ref",
     )

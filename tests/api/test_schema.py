@@ -7,8 +7,8 @@ from api.schema import schema
 
 #: What the contract names and the product does not have yet.
 NOT_BUILT = {
-    "Label", "LabelOrigin", "Change", "Verdict", "Affected", "Impact", "Signal", "MonitorInput",
-    "Monitor", "RootCause", "Diagnosis", "labels", "label", "impact", "diagnose", "setMonitor",
+    "Change", "Verdict", "Affected", "Impact", "Signal", "MonitorInput",
+    "Monitor", "RootCause", "Diagnosis", "impact", "diagnose", "setMonitor",
 }  # fmt: skip
 
 

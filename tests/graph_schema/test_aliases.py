@@ -45,3 +45,18 @@ def test_the_longest_whole_prefix_applies_and_aliases_chain(name, canonical):
 def test_a_bad_alias_is_refused_with_its_cause(alias, canonical, cause):
     with pytest.raises(InvalidInput, match=cause):
         RULES.check_new(rule(alias, canonical))
+
+
+@pytest.mark.parametrize(
+    ("name", "canonical"),
+    [
+        ("s3://b/cards_20260101.csv#pan", "s3://b/cards_latest.csv#pan"),
+        ("s3://b/cards_latest.csv", "s3://b/cards_latest.csv"),
+        ("s3://b/cards.csv", "s3://b/cards.csv"),
+        ("s3://b/deeper/cards_1.csv", "s3://b/deeper/cards_1.csv"),
+    ],
+)
+def test_a_pattern_fits_one_segment_and_may_lead_to_a_name_that_it_fits(name, canonical):
+    ends = Urn.parse("s3://b/cards_*.csv"), Urn.parse("s3://b/cards_latest.csv")
+    AliasRules().check_new(AliasRule(*ends, pattern=True))
+    assert str(AliasRules([AliasRule(*ends, pattern=True)]).canonical(Urn.parse(name))) == canonical

@@ -143,13 +143,14 @@ def test_a_write_straight_into_a_partition_is_a_gap_at_its_parent(site):
     assert site.trace("v.x").origins == {"whole.x"}
     report(site, [("whole", "v")], part, link("elsewhere", "part"))
     trace = site.trace("v.x")
-    assert (trace.origins, trace.gaps) == (set(), {("whole.x", "OTHER_PARTITION")})
+    assert (trace.origins, trace.gaps) == (set(), {("whole.x", "SHARED_ROWS")})
 
 
 def test_an_origin_says_what_was_checked(site, tmp_path):
     report(site, [("a", "b")])
-    site.report("unrelated", [table("postgres://elsewhere/d/public/t", "x")])
-    site.scan(write_files(tmp_path, junk="WITH ((("), name="scripts", runsIn=DB)
+    site.report("unrelated", [table("postgres://db.example.com/other/public/t", "x")])
+    (write_files(tmp_path, junk="WITH (((") / "binary.sql").write_bytes(bytes(range(256)))
+    site.scan(tmp_path, name="scripts", runsIn=DB)
     [check] = site.query(
         """{ trace(name: "b.x") { originChecks { asset { name } queryHistory
              sources { source { name } scannedAt unreadableStatements } } } }"""
@@ -157,4 +158,35 @@ def test_an_origin_says_what_was_checked(site, tmp_path):
     assert check["queryHistory"] is False
     assert all(each["scannedAt"] for each in check["sources"])
     unreadable = {each["source"]["name"]: each["unreadableStatements"] for each in check["sources"]}
-    assert unreadable == {"graph": 0, "scripts": 1}
+    assert unreadable == {"graph": 0, "scripts": 2}
+
+
+def test_a_complete_statement_does_not_hide_an_incomplete_one(site, tmp_path):
+    script = """CREATE TABLE mixed (a text, b text);
+        INSERT INTO mixed (a) SELECT x FROM unknown; INSERT INTO mixed SELECT * FROM unknown"""
+    site.scan(write_files(tmp_path, load=script), runsIn=DB)
+    assert site.trace("mixed.b").gaps == {
+        ("mixed.b", "TABLE_LEVEL_ONLY"),
+        ("public.unknown", "NOT_SCANNED"),
+    }
+
+
+def test_a_write_through_a_view_is_a_gap_on_both_sides(site, tmp_path):
+    script = """CREATE TABLE base (x text); CREATE TABLE raw (x text);
+        CREATE VIEW door AS SELECT x FROM base; CREATE VIEW report AS SELECT x FROM base;
+        INSERT INTO door SELECT x FROM raw"""
+    site.scan(write_files(tmp_path, load=script), runsIn=DB)
+    upstream = site.trace("report.x")
+    assert (upstream.origins, upstream.gaps) == (set(), {("base.x", "SHARED_ROWS")})
+    assert site.trace("raw.x", direction="DOWNSTREAM").gaps == {("door.x", "SHARED_ROWS")}
+
+
+def test_a_replaced_view_keeps_its_last_definition_and_rival_files_are_a_gap(site, tmp_path):
+    tables = "CREATE TABLE a (x text); CREATE TABLE b (x text);"
+    old, new = "CREATE VIEW v AS SELECT x FROM a;", "CREATE OR REPLACE VIEW v AS SELECT x FROM b;"
+    site.scan(write_files(tmp_path, all=tables + old + new), runsIn=DB)
+    trace = site.trace("v.x")
+    assert (trace.origins, trace.gaps) == ({"b.x"}, set())
+
+    site.scan(write_files(tmp_path, v1=tables + old, v2=new))
+    assert site.trace("v.x").gaps == {("v.x", "SEVERAL_DEFINITIONS")}

@@ -29,7 +29,9 @@ def test_the_database_that_sql_runs_in(given, urn):
     assert str(database_urn(given)) == urn
 
 
-@pytest.mark.parametrize("given", ["shop", "s3://bucket", "postgres://db/shop/public/orders"])
+@pytest.mark.parametrize(
+    "given", ["shop", "s3://bucket", "postgres://db", "postgres://db/shop/public/orders"]
+)
 def test_what_is_no_database_is_refused(given):
     with pytest.raises(InvalidInput):
         database_urn(given)
@@ -86,6 +88,8 @@ def test_no_reply_log_or_stored_property_holds_a_password(site, postgres_server,
         site.error(f'mutation {{ scan(input: "{url}") {{ id }} }}'),
         site.error(f'mutation {{ scan(input "{url}") {{ id }} }}'),
         site.error(RESCAN, name=url),
+        site.add_alias(f"postgresql://h/old?user=u&password={secret}", url),
+        site.draw(f"postgresql://u:a/{secret}@h/d/public/t", "t.a"),
     ]
     for place in (repr(replies), caplog.text, stored_text(site.database)):
         assert secret not in place

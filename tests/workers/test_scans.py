@@ -9,7 +9,7 @@ from graph_schema.records import ColumnPair, GapRecord, RelationshipRecord, Unre
 from graph_schema.store.writer import SourceWriter
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import ClaimStrength, Derivation, Method, RelationshipClass
-from tests.support.site import ListedRecords, table, write_files
+from tests.support.site import ListedRecords, stored_text, table, write_files
 
 DB = "postgres://db.example.com/shop"
 RAW, MART = f"{DB}/public/raw", f"{DB}/public/mart"
@@ -154,8 +154,8 @@ def test_a_scan_that_fails_while_writing_is_never_seen_and_is_undone(shop, monke
     assert staged["facts"] > counts["facts"]
     assert graph == before == shop.graph()
     assert stored_counts(shop) == counts
-    assert shop.report("shop", changed)["counts"]["changed"] == 2
-    assert shop.asset("raw.other")["scanned"]
+    shop.report("shop", changed)
+    assert (shop.asset("raw.other")["scanned"], shop.asset("mart")) == (True, None)
 
 
 def test_a_partial_scan_keeps_what_it_could_not_read_and_says_when_it_last_did(site):
@@ -225,3 +225,23 @@ def test_odd_names_stay_text(site):
     found = site.asset(f"{name}.{name}", "urn name")
     assert found == {"urn": str(urn.with_column(name)), "name": name}
     assert site.asset(found["urn"], "name") == {"name": name}
+
+
+def test_deleting_a_folders_last_file_retires_its_edges(shop, tmp_path):
+    shop.scan(write_files(tmp_path, load=LOAD), runsIn=DB)
+    shop.scan(write_files(tmp_path))
+    assert shop.trace("mart.pan").edges == []
+
+
+def test_names_that_are_not_utf8_break_no_scan_and_no_reply(shop, tmp_path):
+    job = shop.scan(write_files(tmp_path, **{"caf\udce9": f"WITH (((;{LOAD}"}), runsIn=DB)
+    assert job["warningCount"] == 1
+    shop.draw("s3://b/%ED%A0%80", "raw.card")
+    assert shop.trace("mart.pan").assets == ["raw.card", "?"]
+
+
+def test_a_description_is_stored_without_secrets(site):
+    told = "Loaded from postgresql://etl:hunter2@db/x\nby the nightly job"
+    site.report("shop", [table(RAW, "card", description=told)])
+    assert site.asset("raw", "description")["description"].endswith("@db/x\nby the nightly job")
+    assert "hunter2" not in stored_text(site.database)

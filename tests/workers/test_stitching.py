@@ -194,3 +194,10 @@ def test_sources_that_are_scanned_at_once_give_the_same_graph(site, tmp_path):
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(scan, reversed(range(4))))
         assert site.graph() == expected
+
+
+def test_generic_sql_ignores_letter_case(site, tmp_path):
+    script = """CREATE TABLE Cust (Mail text); CREATE VIEW STG AS SELECT MAIL FROM cust;
+        CREATE VIEW fin AS SELECT mail FROM stg"""
+    site.scan(write_files(tmp_path, all=script))
+    assert site.trace("fin.mail").origins == {"cust.mail"}

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from graph_schema.assets import HeldClaim, merge_claims
 from graph_schema.digests import digest
 from graph_schema.errors import InvalidInput
+from graph_schema.facts import CONTENT, content_name
 from graph_schema.store import asset_reads
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
@@ -15,6 +16,8 @@ from workers.resolve.names import ScriptNames
 #: After so many single reads in one schema, its other tables are read together.
 _READS_BEFORE_SIBLINGS = 8
 _SIBLINGS = 2000
+#: Identical files are each joined to so many of the others, so that their edges grow linearly.
+_TWINS = 10
 
 
 class StoreCatalog:
@@ -23,11 +26,30 @@ class StoreCatalog:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._claims: dict[Urn, tuple[HeldClaim, ...]] = {}
+        self._twins: dict[str, list[Urn]] = {}
         self._reads: Counter[Urn | None] = Counter()
 
-    def prefetch(self, urns: Iterable[Urn]) -> None:
-        assets = asset_reads.load(self._snapshot, {urn for urn in urns if urn not in self._claims})
+    def prefetch(self, names: Iterable[Urn]) -> None:
+        wanted = set(names)
+        contents = {name for name in wanted if name.platform == CONTENT}
+        assets = asset_reads.load(self._snapshot, wanted - contents - self._claims.keys())
         self._claims |= {urn: asset.claims for urn, asset in assets.items()}
+        if unread := {name.name for name in contents} - self._twins.keys():
+            self._twins |= asset_reads.with_content(self._snapshot, unread, _TWINS)
+
+    def twins(self, content: str) -> list[Urn]:
+        """The first few files that hold this content."""
+        self.prefetch([content_name(content)])
+        return self._twins[content]
+
+    def meaning(self, name: Urn, asking_unit: str) -> str:
+        """A digest that changes when the answer about this name does."""
+        if name.platform == CONTENT:
+            # A file that is alone means the same before its own claim is stored, and after.
+            twins = self.twins(name.name)
+            return digest(*twins) if len(twins) > 1 else ""
+        shape = self.shape(name, asking_unit)
+        return "" if shape is None else digest(shape.columns)
 
     def shape(self, urn: Urn, asking_unit: str) -> Shape | None:
         """A script's own claims are left out, or it could prove its own guesses."""
@@ -69,9 +91,5 @@ class RecordingCatalog:
         except Exception as error:
             self.failure = error
             raise
-        self.lookups[str(urn)] = meaning(shape)
+        self.lookups[str(urn)] = self._catalog.meaning(urn, self._unit_id)
         return shape
-
-
-def meaning(shape: Shape | None) -> str:
-    return "" if shape is None else digest(shape.columns)

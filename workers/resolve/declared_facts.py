@@ -1,10 +1,10 @@
-"""The facts in records that need no SQL analysis: assets and stated relationships."""
+"""The facts in records that need no SQL analysis: assets, profiles and relationships."""
 
 from collections.abc import Iterator
 
 from graph_schema.errors import InvalidInput
-from graph_schema.facts import Claim, ColumnDetail, Edge, Fact, Statement
-from graph_schema.records import AssetRecord, RelationshipRecord
+from graph_schema.facts import Claim, ColumnDetail, Detected, Edge, Fact, Profile, Statement
+from graph_schema.records import AssetRecord, ProfileRecord, RelationshipRecord
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import AssetKind, LineageKind, Method, RelationshipClass
 from sql_lineage.text.keys import statement_key
@@ -25,6 +25,7 @@ def asset_facts(record: AssetRecord, urn: Urn, method: Method, names: Names) -> 
         description=record.description,
         owner=record.owner,
         native_type=record.native_type,
+        content=record.content_digest,
     )
     for column in columns:
         column_urn = names.column(urn, column.name)
@@ -41,6 +42,17 @@ def asset_facts(record: AssetRecord, urn: Urn, method: Method, names: Names) -> 
     for container, partition in ((record.parent, False), (record.partition_of, True)):
         if container is not None and (whole := names.canonical(container)) != urn:
             yield Edge(urn, whole, RelationshipClass.CONTAINMENT, method, partition=partition)
+
+
+def profile_facts(record: ProfileRecord, urn: Urn, names: Names) -> Iterator[Fact]:
+    if record.not_sampled:
+        yield Profile(urn, not_sampled=record.not_sampled)
+    for column in record.columns:
+        column_urn = names.column(urn, column.name)
+        if column.rows is not None:
+            yield Profile(column_urn, column.rows, fingerprint=column.fingerprint)
+        for finding in column.findings:
+            yield Detected(column_urn, finding, column.filled)
 
 
 def relationship_facts(record: RelationshipRecord, names: Names) -> Iterator[Fact]:
@@ -64,7 +76,7 @@ def edges_at_both_grains(
     common = (record.relationship_class, record.method, statement, kind)
     if start != end or not lineage:
         complete = record.columns_complete or (not lineage and bool(record.columns))
-        detail = ColumnDetail.COMPLETE if complete else ColumnDetail.INCOMPLETE
+        detail = ColumnDetail.COMPLETE if complete else ColumnDetail.UNSTATED
         yield Edge(start, end, *common, detail=detail)
     for pair in record.columns:
         indirect = pair.derivation is not None and pair.derivation.indirect

@@ -27,7 +27,7 @@ class Names:
     def canonical(self, urn: Urn) -> Urn:
         if urn not in self._canonical:
             chain = self._rules.chain(urn)
-            self.systems.update(str(name.system) for name in chain)
+            self.systems.update(str(top) for name in chain for top in (name.system, name.database))
             self._canonical[urn] = _storable(chain[-1])
         return self._canonical[urn]
 

@@ -5,12 +5,14 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 from graph_schema.digests import digest
+from graph_schema.profiles import ColumnProfile, Finding
 from graph_schema.records import (
     AssetRecord,
     ColumnPair,
     ColumnRecord,
     GapRecord,
     GraphRecord,
+    ProfileRecord,
     RelationshipRecord,
     ScriptRecord,
 )
@@ -19,6 +21,7 @@ from graph_schema.vocabulary import (
     AssetKind,
     ClaimStrength,
     Derivation,
+    Evidence,
     LineageKind,
     Method,
     RelationshipClass,
@@ -29,6 +32,7 @@ _TYPES: dict[str, type[GraphRecord]] = {
     "relationship": RelationshipRecord,
     "script": ScriptRecord,
     "gap": GapRecord,
+    "profile": ProfileRecord,
 }
 _NAMES = {record_type: name for name, record_type in _TYPES.items()}
 
@@ -37,6 +41,15 @@ def _column_pair(stored: dict[str, Any]) -> ColumnPair:
     if "derivation" in stored:
         stored["derivation"] = Derivation(stored["derivation"])
     return ColumnPair(**stored)
+
+
+def _column_profile(stored: dict[str, Any]) -> ColumnProfile:
+    findings = (Finding(**f | {"evidence": Evidence(f["evidence"])}) for f in stored["findings"])
+    lists: dict[str, Any] = {
+        "findings": tuple(findings),
+        "fingerprint": tuple(stored["fingerprint"]),
+    }
+    return ColumnProfile(**stored | lists)
 
 
 _URN_FIELDS = (
@@ -57,6 +70,7 @@ _READERS: dict[str, Any] = dict.fromkeys(_URN_FIELDS, Urn.parse) | {
 }
 _OWN_READERS: dict[str, dict[str, Any]] = {
     "asset": {"kind": AssetKind, "columns": lambda all_: tuple(ColumnRecord(**c) for c in all_)},
+    "profile": {"columns": lambda all_: tuple(map(_column_profile, all_))},
     "relationship": {"kind": LineageKind, "columns": lambda all_: tuple(map(_column_pair, all_))},
 }
 
@@ -94,6 +108,8 @@ def key(record: GraphRecord) -> str:
         keyed = record.relationship_class is RelationshipClass.FOREIGN_KEY
         columns = [(pair.from_column, pair.to_column) for pair in record.columns if keyed]
         return f"{base} {digest(*ends, columns)}"
+    if isinstance(record, ProfileRecord) and record.not_sampled:
+        return f"{base} by name"
     return f"{base} {digest(record.detail)}" if isinstance(record, GapRecord) else base
 
 

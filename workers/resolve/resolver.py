@@ -2,23 +2,28 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from graph_schema.errors import InvalidInput
-from graph_schema.facts import Unit, Unreadable
-from graph_schema.records import AssetRecord, GraphRecord, RelationshipRecord, ScriptRecord
+from graph_schema.facts import Edge, Unit, Unreadable, content_name
+from graph_schema.records import (
+    GapRecord,
+    GraphRecord,
+    ProfileRecord,
+    RelationshipRecord,
+    ScriptRecord,
+)
 from graph_schema.store import units
 from graph_schema.store.staging import unit_id
 from graph_schema.store.units import StaleUnit, StoredRecord
 from graph_schema.store.writer import SourceWriter
 from graph_schema.urn import Urn
-from graph_schema.vocabulary import ClaimStrength, Direction, Method
+from graph_schema.vocabulary import ClaimStrength, Direction, Method, RelationshipClass
 from sql_lineage import PARSER_VERSION
-from sql_lineage.text.redact import redact
 from workers.resolve import record_codec
-from workers.resolve.catalog import StoreCatalog, meaning
-from workers.resolve.declared_facts import asset_facts, relationship_facts
+from workers.resolve.blanking import blanked
+from workers.resolve.catalog import StoreCatalog
+from workers.resolve.declared_facts import asset_facts, profile_facts, relationship_facts
 from workers.resolve.names import Names
 from workers.resolve.script_facts import Resolution, ScriptResolver
 
@@ -40,7 +45,7 @@ class Resolver:
 
     def stage_new(self, fresh: Iterable[StoredRecord]) -> None:
         """Records as a connector yielded them. Only their blanked text goes any further."""
-        self._stage((each, _blanked(record_codec.decode(each.record))) for each in fresh)
+        self._stage((each, blanked(record_codec.decode(each.record))) for each in fresh)
 
     def retire(self, keys: Sequence[str]) -> None:
         for start in range(0, len(keys), _BATCH_UNITS):
@@ -114,44 +119,39 @@ class Resolver:
             tuple(result.facts),
             frozenset(names.systems),
             result.lookups,
-            tuple(result.warnings),
+            tuple(warning.encode(errors="replace").decode() for warning in result.warnings),
             result.unplaced_gaps,
         )
 
     def _resolve(
         self, key: str, record: GraphRecord, names: Names, catalog: StoreCatalog
     ) -> Resolution:
+        identity = unit_id(self._writer.source_id, key)
         if isinstance(record, ScriptRecord):
-            identity = unit_id(self._writer.source_id, key)
             return ScriptResolver(record, names, catalog, identity).resolve()
         if isinstance(record, RelationshipRecord):
             return Resolution(list(relationship_facts(record, names)))
         urn = names.canonical(record.urn)
-        if isinstance(record, AssetRecord):
-            live = record.strength is ClaimStrength.LIVE
-            method = Method.SYSTEM_CATALOG if live else Method.DECLARED
-            method = method if method.within(self._writer.ceiling) else self._writer.ceiling
-            return Resolution(list(asset_facts(record, urn, method, names)))
-        return Resolution([Unreadable(urn, Direction.UPSTREAM, record.detail)])
+        if isinstance(record, ProfileRecord):
+            return Resolution(list(profile_facts(record, urn, names)))
+        if isinstance(record, GapRecord):
+            return Resolution([Unreadable(urn, Direction.UPSTREAM, record.detail)])
+        live = record.strength is ClaimStrength.LIVE
+        method = Method.SYSTEM_CATALOG if live else Method.DECLARED
+        method = method if method.within(self._writer.ceiling) else self._writer.ceiling
+        result = Resolution(list(asset_facts(record, urn, method, names)))
+        if record.content_digest:
+            name = content_name(record.content_digest)
+            result.lookups[str(name)] = catalog.meaning(name, identity)
+            result.facts += [
+                Edge(urn, twin, RelationshipClass.DUPLICATE, method)
+                for twin in catalog.twins(record.content_digest)
+                if str(twin) < str(urn)
+            ]
+        return result
 
 
 def _outdated(unit: StaleUnit, catalog: StoreCatalog) -> bool:
     return any(
-        meaning(catalog.shape(Urn.parse(name), unit.id)) != then
-        for name, then in unit.lookups.items()
-    )
-
-
-def _blanked(record: GraphRecord) -> GraphRecord:
-    if isinstance(record, ScriptRecord):
-        return replace(record, text=redact(record.text, record.dialect))
-    if not isinstance(record, RelationshipRecord):
-        return record
-    return replace(
-        record,
-        sql=record.sql and redact(record.sql, record.dialect),
-        columns=tuple(
-            replace(pair, expression=pair.expression and redact(pair.expression, record.dialect))
-            for pair in record.columns
-        ),
+        catalog.meaning(Urn.parse(name), unit.id) != then for name, then in unit.lookups.items()
     )

@@ -15,7 +15,13 @@ from graph_schema.records import (
     ScriptRecord,
 )
 from graph_schema.urn import Urn
-from graph_schema.vocabulary import ClaimStrength, Direction, RelationshipClass
+from graph_schema.vocabulary import (
+    AssetKind,
+    ClaimStrength,
+    Direction,
+    LineageKind,
+    RelationshipClass,
+)
 from sql_lineage import (
     RESULT,
     ColumnName,
@@ -23,6 +29,7 @@ from sql_lineage import (
     Definition,
     Problem,
     Relation,
+    ScriptLineage,
     StatementLineage,
     Write,
     analyse_script,
@@ -62,7 +69,7 @@ class ScriptResolver:
             catalog=self._catalog,
             defaults=Defaults(database, script.search_path),
         )
-        for statement in lineage.statements:
+        for statement in _without_replaced_views(lineage):
             if statement.problem or any(write.target != RESULT for write in statement.writes):
                 self._add_statement(statement)
         if script.declares_tables:
@@ -183,3 +190,19 @@ class ScriptResolver:
                 urn, other, RelationshipClass.FOREIGN_KEY, method, None, pairs
             )
             yield from edges_at_both_grains(stated, urn, other, None, self._aliases)
+
+
+def _without_replaced_views(lineage: ScriptLineage) -> list[StatementLineage]:
+    """A view holds no data, so a definition that is replaced before it is read moves none."""
+    views = {each.table for each in lineage.definitions if each.kind is AssetKind.VIEW}
+    defined_later: set[Relation] = set()
+    kept = []
+    for statement in reversed(lineage.statements):
+        defined = {w.target for w in statement.writes if w.kind is LineageKind.VIEW} & views
+        if defined and defined <= defined_later:
+            continue
+        kept.append(statement)
+        defined_later |= defined
+        copied = (w for w in statement.writes if w.kind is not LineageKind.VIEW)
+        defined_later -= {source.relation for write in copied for source in write.inputs}
+    return kept[::-1]

@@ -38,13 +38,33 @@ def trace_report(
     yield ""
     yield from tree.lines()
     # The statements come last, when the other sections have cited theirs.
-    for section in (_origins, _indirect, _gaps, _statements):
+    for section in (_leaks, _origins, _indirect, _duplicates, _gaps, _statements):
         if lines := list(section(trace, terms, width)):
             yield ""
             yield from lines
     if trace["truncated"]:
         yield ""
         yield warning("This trace was cut short: raise --depth or --limit to see the rest.")
+
+
+def _leaks(trace: Json, terms: Terms, width: int | None) -> Iterator[Line]:
+    if trace.get("leaks"):
+        yield [bold("Sensitive data"), dim("  the furthest upstream column that holds it")]
+    for leak in trace.get("leaks", ()):
+        name = Span(terms.name(leak["asset"]["urn"]), Style.BAD)
+        doubt = dim("" if leak["certain"] else "it may start further up")
+        yield from side_by_side(
+            [f"  {leak['label']['name']} comes from ", name], "    ", doubt, width
+        )
+
+
+def _duplicates(trace: Json, terms: Terms, width: int | None) -> Iterator[Line]:
+    if trace.get("duplicates"):
+        yield [bold("Duplicates"), dim("  the same content in two places")]
+    for edge in trace.get("duplicates", ()):
+        yield from side_by_side(
+            f"  {edge['from']['urn']}", "    ", Span(f"= {edge['to']['urn']}"), width, gap=" "
+        )
 
 
 def _origins(trace: Json, terms: Terms, width: int | None) -> Iterator[Line]:
@@ -68,7 +88,8 @@ def _what_was_checked(check: Json) -> Iterator[Span]:
         scanned = f", scanned {local_time(checked['scannedAt'])}" if checked["scannedAt"] else ""
         yield Span(f"Checked {checked['source']['name']}{scanned}{history}.")
         if unreadable := checked["unreadableStatements"]:
-            yield warning(f"{counted(unreadable, 'statement')} there could not be read.")
+            what = counted(unreadable, "statement or file", "statements or files")
+            yield warning(f"{what} there could not be read.")
     if not check["queryHistory"]:
         yield Span("No query history was read, so a write from elsewhere would not show.")
 

@@ -11,7 +11,7 @@ class Terms:
     def __init__(self, trace: Json, *, with_sql: bool) -> None:
         self._assets = {asset["urn"]: asset for asset in _assets_named(trace)}
         self._urns = {text: Urn.parse(text) for text in self._assets}
-        self._uses = Counter(map(_dotted, self._urns.values()))
+        self._uses = Counter(map(dotted, self._urns.values()))
         self._with_sql = with_sql
         #: The number of each statement that has been cited, and where it is defined.
         self.statements: dict[str, tuple[int, str | None]] = {}
@@ -21,8 +21,8 @@ class Terms:
 
     def name(self, urn: str) -> str:
         """A dotted name, or the URN where two of the trace's assets would share that name."""
-        dotted = _dotted(self._urns[urn])
-        return dotted if self._uses[dotted] == 1 else urn
+        short = dotted(self._urns[urn])
+        return short if self._uses[short] == 1 else urn
 
     def place(self, urn: str) -> str:
         """Such as "postgres view on db.example.com"."""
@@ -56,11 +56,12 @@ def _assets_named(trace: Json) -> Iterator[Json]:
         yield from (edge["from"], edge["to"])
     for gap in trace["gaps"]:
         yield from filter(None, (gap["asset"], gap["beyond"]))
+    yield from (leak["asset"] for leak in trace.get("leaks", ()))
     yield trace["root"]
     yield from trace["assets"]
 
 
-def _dotted(urn: Urn) -> str:
+def dotted(urn: Urn) -> str:
     # A file's folders would be hard to read between dots; `place` gives them as a path.
     if urn.rules.holds_files and urn.segments:
         return ".".join(filter(None, (urn.segments[-1], urn.column)))

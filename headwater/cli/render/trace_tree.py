@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from headwater.cli.render.sensitive import label_mark
 from headwater.cli.render.text import (
     Line,
     Span,
@@ -38,6 +39,7 @@ class Tree:
         self._root: str = trace["root"]["urn"]
         self._origins = {asset["urn"] for asset in trace["origins"]}
         self._gaps = {g["asset"]["urn"] for g in trace["gaps"] if g["reason"] != "NOT_SCANNED"}
+        self._leaks = {leak["asset"]["urn"] for leak in trace.get("leaks", ())}
         near, far = ("from", "to") if downstream else ("to", "from")
         self._edges: dict[str, dict[str, list[Json]]] = defaultdict(dict)
         for edge in trace["relationships"]:
@@ -97,6 +99,11 @@ class Tree:
             marks = [*marks, warning(" (gap)")]
         if urn in self._origins:
             marks = [*marks, Span(" (origin)", Style.GOOD)]
+        if urn in self._leaks:
+            marks = [*marks, Span(" (leak's origin)", Style.BAD)]
+        for label in self._terms.asset(urn).get("labels", ()):
+            mark = label_mark(label)
+            marks = [*marks, Span(f" <{mark.text}>", mark.style)]
         note = dim(f"({reference})" if reference else self._terms.place(urn))
         name: Line = [dim(fork), bold(self._terms.name(urn)), *marks]
         yield from side_by_side(name, margin or "│  ", note, self._width)

@@ -18,7 +18,7 @@ def names_in_tree(text):
 def test_the_demo_prints_the_leak_and_what_to_try(demo_stack):
     cli, printed = demo_stack
     assert names_in_tree(printed) == HOPS
-    assert f"{HOPS[-1]} (origin)" in printed
+    assert f"{HOPS[-1]} (origin) (leak's origin) <CARD_NUMBER, clear>" in printed
     assert "Checked demo-shop" in printed
     assert "\x1b" not in printed
     downstream = next(line for line in printed.splitlines() if "--downstream" in line)
@@ -28,13 +28,12 @@ def test_the_demo_prints_the_leak_and_what_to_try(demo_stack):
 def test_a_second_demo_finds_the_same_four_hops(cli):
     demo = cli.json("demo", "--detach")
     trace = demo["trace"]
-    assert [job["counts"]["changed"] for job in demo["jobs"]] == [0, 0, 0]
+    assert [job["counts"]["changed"] for job in demo["jobs"]] == [0, 0, 0, 0]
     assert [(s["distance"], s["asset"]["qualifiedName"]) for s in trace["steps"]] == list(
         enumerate(HOPS, 1)
     )
     assert [origin["qualifiedName"] for origin in trace["origins"]] == HOPS[-1:]
-    # No source reads the exported file itself.
-    assert {gap["asset"]["urn"] for gap in trace["gaps"]} <= {trace["root"]["urn"]}
+    assert trace["gaps"] == []
     assert all(hop["sql"] and hop["source"]["name"] for hop in trace["relationships"])
 
 

@@ -1,0 +1,111 @@
+"""Reading what detection found."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from graph_schema.profiles import Finding
+from graph_schema.store.database import Row
+from graph_schema.store.layout import (
+    DETECTED,
+    FINGERPRINT_INDEX,
+    PROFILE,
+    fingerprint_text,
+    to_fingerprint,
+)
+from graph_schema.store.snapshot import Snapshot, live, visible
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import Evidence
+
+
+@dataclass(frozen=True, slots=True)
+class Detection:
+    urn: Urn
+    finding: Finding
+    #: The examined rows in which the column has a value.
+    filled: int
+
+
+@dataclass(frozen=True, slots=True)
+class StoredProfile:
+    rows: int | None
+    not_sampled: str | None
+    fingerprint: tuple[int, ...]
+    source_id: str
+    unit_id: str
+
+
+def detected_in(snapshot: Snapshot, urns: Iterable[Urn]) -> list[Detection]:
+    match = f"UNWIND $urns AS urn MATCH (a:Asset {{urn: urn}})-[r:{DETECTED}]->() WHERE true"
+    return _detections(snapshot, match, urns=[str(urn) for urn in urns])
+
+
+def detected_anywhere(snapshot: Snapshot, label: str | None) -> list[Detection]:
+    wanted = "r.label IS NOT NULL" if label is None else "r.label = $label"
+    return _detections(snapshot, f"MATCH (a)-[r:{DETECTED}]->() WHERE {wanted}", label=label)
+
+
+def profiles(snapshot: Snapshot, urns: Iterable[Urn]) -> dict[Urn, StoredProfile]:
+    """Where several sources sampled an asset, the largest sample."""
+    rows = snapshot.read(
+        f"""
+        UNWIND $urns AS urn
+        MATCH (:Asset {{urn: urn}})-[r:{PROFILE}]->() WHERE {visible("r")}
+        RETURN urn, properties(r) AS profile ORDER BY coalesce(r.rows, -1), r.digest
+        """,
+        urns=[str(urn) for urn in urns],
+    )
+    return {Urn.parse(row["urn"]): _to_profile(row["profile"]) for row in rows}
+
+
+def sharing_values(
+    snapshot: Snapshot, fingerprints: Sequence[tuple[Urn, Sequence[int]]], each: int
+) -> dict[Urn, list[tuple[Urn, tuple[int, ...]]]]:
+    """For each fingerprint, the columns whose own has most hashes in common, through an index."""
+    rows = snapshot.read(
+        f"""
+        UNWIND $asked AS asked
+        CALL (asked) {{
+            CALL db.index.fulltext.queryRelationships('{FINGERPRINT_INDEX}', asked[1])
+            YIELD relationship AS r
+            WITH r, startNode(r) AS a WHERE {visible("r")} AND {live("a")}
+            RETURN a.urn AS other, r.fingerprint AS fingerprint LIMIT $each
+        }}
+        RETURN asked[0] AS urn, other, fingerprint
+        """,
+        asked=[[str(urn), fingerprint_text(hashes)] for urn, hashes in fingerprints],
+        each=each,
+    )
+    found: dict[Urn, list[tuple[Urn, tuple[int, ...]]]] = defaultdict(list)
+    for row in rows:
+        other = Urn.parse(row["other"]), to_fingerprint(row["fingerprint"])
+        found[Urn.parse(row["urn"])].append(other)
+    return found
+
+
+def _detections(snapshot: Snapshot, match: str, **parameters: object) -> list[Detection]:
+    # A sample that is kept from an earlier scan may tell of a column that has since been dropped.
+    rows = snapshot.read(
+        f"""
+        {match} AND {visible("r")} AND {live("a")}
+        RETURN a.urn AS urn, properties(r) AS found ORDER BY urn, r.label, r.digest
+        """,
+        **parameters,
+    )
+    return [_to_detection(Urn.parse(row["urn"]), row["found"]) for row in rows]
+
+
+def _to_detection(urn: Urn, stored: Row) -> Detection:
+    evidence = Evidence(stored["evidence"])
+    finding = Finding(stored["label"], evidence, stored["matches"], stored.get("example"))
+    return Detection(urn, finding, stored["filled"])
+
+
+def _to_profile(stored: Row) -> StoredProfile:
+    return StoredProfile(
+        stored.get("rows"),
+        stored.get("notSampled"),
+        to_fingerprint(stored.get("fingerprint", "")),
+        stored["source"],
+        stored["unit"],
+    )

@@ -1,0 +1,135 @@
+"""Labels, exposure, blind spots and leads."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from shlex import quote
+
+from graph_schema.urn import Urn
+from headwater.cli.render.text import (
+    Line,
+    Span,
+    Style,
+    bold,
+    counted,
+    dim,
+    local_time,
+    table,
+    warning,
+)
+from headwater.cli.render.trace_terms import dotted
+from headwater.client import Json
+
+_HEADINGS = {
+    "clear": Span("In the clear", Style.BAD),
+    "recoverable": warning("Hashed without a key, which trying every value undoes"),
+    "masked": Span("Masked", Style.GOOD),
+}
+
+
+def state_of(label: Json) -> str:
+    return "recoverable" if label["recoverable"] else "masked" if label["masked"] else "clear"
+
+
+def label_mark(label: Json) -> Span:
+    """In words as well as in colour."""
+    state = state_of(label)
+    return Span(f"{label['name']}, {state}", _HEADINGS[state].style)
+
+
+def exposure_report(exposure: Json) -> Iterator[Line]:
+    if not exposure["places"]:
+        yield "It was found nowhere. `headwater label show TABLE` says how much was examined."
+    for index, (state, group) in enumerate(groupby(exposure["places"], state_of)):
+        places = list(group)
+        if index:
+            yield ""
+        yield [_HEADINGS[state], dim(f"  {counted(len(places), 'column')}")]
+        for place in places:
+            asset = place["asset"]
+            unscanned = warning("" if asset["scanned"] else " (not yet scanned)")
+            yield ["  ", bold(_short(asset)), unscanned, dim(f"  {asset['urn']}")]
+            yield f"    {place['name']}: {_grounds(place)}"
+    if exposure["unscannedSystems"]:
+        yield ""
+        yield [bold("Not yet scanned"), dim("  it flows into these, or may")]
+    for system in exposure["unscannedSystems"]:
+        yield f"  {system['urn']}"
+        yield from (warning(f"    {each['urn']}") for each in system["placeholders"])
+    if gaps := [gap for gap in exposure["gaps"] if gap["reason"] != "NOT_SCANNED"]:
+        yield ""
+        yield [bold("Gaps"), dim("  it may go on from here")]
+    for gap in gaps:
+        yield ["  ", warning(_short(gap["asset"])), dim(f"  [{gap['reason']}]")]
+        yield f"    {gap['detail']}"
+
+
+def column_list(columns: list[Json]) -> Iterator[Line]:
+    for column in columns:
+        sampling = column["sampling"]
+        examined = f"not sampled: {sampling['reason']}"
+        if sampling["sampled"]:
+            rows = counted(sampling["rowsExamined"], "row")
+            examined = f"{rows} examined {local_time(sampling['sampledAt'])}"
+        yield [bold(column["name"]), dim(f"  {examined}")]
+        for label in column["labels"]:
+            yield ["  ", label_mark(label), f": {_grounds(label)}"]
+
+
+def blind_spot_report(systems: list[Json]) -> Iterator[Line]:
+    if not systems:
+        yield "Everything that is named has been scanned."
+    for system in systems:
+        yield [bold(system["urn"]), dim(f"  {counted(len(system['placeholders']), 'placeholder')}")]
+        for spot in system["placeholders"]:
+            counts = [f"{spot[key]} {key}" for key in ("clear", "possible", "masked") if spot[key]]
+            passing = f"  {', '.join(spot['labels'])}: {', '.join(counts)}" if counts else ""
+            yield [f"  {spot['asset']['urn']}", warning(passing)]
+            for suggestion in spot.get("suggestions", ())[:2]:
+                yield dim(f"    May be {suggestion['asset']['urn']}. {suggestion['reason']}")
+                for binding in suggestion["bindings"]:
+                    ends = " ".join(quote(binding[end]) for end in ("alias", "canonical"))
+                    flag = " --pattern" if binding["pattern"] else ""
+                    yield ["      ", Span(f"headwater alias add {ends}{flag}", Style.CODE)]
+
+
+def lead_list(leads: list[Json]) -> Iterator[Line]:
+    if not leads:
+        yield "No leads."
+        return
+    for lead in leads:
+        yield bold(f"{lead['overlap']:.0%} of the sampled values are shared")
+        yield from (f"  {lead[end]['urn']}" for end in ("asset", "other"))
+    yield dim("None is lineage until you say so: headwater leads accept ORIGINAL COPY")
+
+
+def pattern_list(patterns: list[Json]) -> Iterator[Line]:
+    if not patterns:
+        yield "No patterns: add one with `headwater label define`."
+        return
+    rows = [(p["label"], p["columnName"] or "-", p["values"] or "-") for p in patterns]
+    yield from table(("LABEL", "COLUMN NAME", "VALUES"), rows)
+
+
+def _short(asset: Json) -> str:
+    return dotted(Urn.parse(asset["urn"]))
+
+
+def _grounds(label: Json) -> str:
+    found, parts = label["detection"], []
+    if label["origin"] == "INHERITED":
+        hidden = f" ({', '.join(label['masks']).lower()})" if label["masks"] else ""
+        start, hops = _short(label["path"][0]["from"]), counted(len(label["path"]), "hop")
+        parts.append(f"from {start}, {hops} up{hidden}")
+    elif label["origin"] == "DECLARED":
+        parts.append(f"declared by {label['ruling']['author']}")
+    elif found["evidence"] == "NAME":
+        parts.append("by the column's name")
+    if found and found["evidence"] == "VALUES":
+        example = f", such as {found['example']}" if found["example"] else ""
+        rate = "under 1%" if found["matchRate"] < 0.01 else f"{found['matchRate']:.0%}"
+        parts.append(f"in {rate} of the sampled values{example}")
+    if label["contradictsMask"]:
+        parts.append("although its SQL masks it")
+    if count := label["fullCount"]:
+        parts.append(f"in {count['matches']:,} of all {count['rows']:,} rows")
+    return "; ".join(parts)

@@ -1,0 +1,47 @@
+"""Which labels there are: the built-in ones, users' patterns, and those that analysts declare."""
+
+from detection import BUILT_IN_LABELS, check_pattern
+from graph_schema.errors import InvalidInput, NotFound
+from graph_schema.profiles import LabelPattern
+from graph_schema.store import asset_reads, label_reads, labels
+from graph_schema.store.database import Database
+from graph_schema.store.snapshot import Snapshot
+from investigation.sensitive.labels import label_name, require_column
+
+
+def set_pattern(
+    database: Database, label: str, values: str | None, name: str | None
+) -> LabelPattern:
+    pattern = LabelPattern(label_name(label), values or None, name or None)
+    check_pattern(pattern)
+    labels.set_pattern(database, pattern)
+    return pattern
+
+
+def remove_pattern(database: Database, label: str) -> None:
+    if not labels.remove_pattern(database, label_name(label)):
+        raise NotFound(f"No pattern has the label {label_name(label)}.")
+
+
+def known_label(snapshot: Snapshot, text: str) -> str:
+    """A misspelt label must not look like one that is nowhere."""
+    name = label_name(text)
+    known = _detectable(snapshot.database) | {ruling.label for ruling in labels.rulings(snapshot)}
+    if name not in known and not label_reads.detected_anywhere(snapshot, name):
+        raise NotFound(f"No label is named {name}. There are {', '.join(sorted(known))}.")
+    return name
+
+
+def count_request(snapshot: Snapshot, column: str, label: str) -> tuple[str, dict[str, str]]:
+    """The source that can count a column's matching rows, and the job's arguments."""
+    urn, name = require_column(snapshot, column), label_name(label)
+    if name not in (detectable := _detectable(snapshot.database)):
+        raise InvalidInput(f"Only these labels can be counted: {', '.join(sorted(detectable))}.")
+    sources = asset_reads.load(snapshot, [urn])[urn].live_sources
+    if not sources:
+        raise InvalidInput(f"No source that can read the values of {urn} has been scanned.")
+    return sources[0], {"column": str(urn), "label": name}
+
+
+def _detectable(database: Database) -> set[str]:
+    return {*BUILT_IN_LABELS, *(pattern.label for pattern in labels.patterns(database))}

@@ -1,0 +1,102 @@
+"""Everywhere that a label's data went, and where it leaked from."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from graph_schema.assets import Asset
+from graph_schema.store import asset_reads
+from graph_schema.store.edge_reads import StoredEdge
+from graph_schema.store.snapshot import Snapshot
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import Direction
+from investigation.gaps import Gap, gaps_between, placeholders
+from investigation.sensitive.labels import holders, labels_of
+from investigation.sensitive.propagation import Label, carries, mask_after
+from investigation.trace import Trace
+from investigation.walk import closure
+
+
+@dataclass(frozen=True, slots=True)
+class Exposure:
+    #: Those in the clear first.
+    places: Sequence[Label]
+    #: Where the data may go on, unseen.
+    gaps: Sequence[Gap]
+    #: The placeholders that it flows into, or may flow into, by system.
+    unscanned: Mapping[Urn, Sequence[Urn]]
+    assets: Mapping[Urn, Asset]
+
+
+@dataclass(frozen=True, slots=True)
+class Leak:
+    """The furthest upstream column that holds a label of a trace's root."""
+
+    label: Label
+    #: False where a gap or further lineage lies above it, so that the data may start elsewhere.
+    certain: bool
+
+
+def exposure(snapshot: Snapshot, name: str | None) -> Exposure:
+    places = holders(snapshot, name)
+    urns = list(dict.fromkeys(place.urn for place in places))
+    gaps = gaps_between(snapshot, urns, Direction.DOWNSTREAM, at_columns=True)
+    assets = asset_reads.load(snapshot, [*urns, *(gap.beyond for gap in gaps if gap.beyond)])
+    unseen = list(placeholders(urns, Direction.DOWNSTREAM, gaps, assets))
+    systems: dict[Urn, dict[Urn, None]] = defaultdict(dict)
+    for gap in unseen:
+        systems[gap.urn.system][gap.urn.table] = None
+    unscanned = {system: list(tables) for system, tables in systems.items()}
+    return Exposure(places, [*gaps, *unseen], unscanned, assets)
+
+
+def leaks(snapshot: Snapshot, trace: Trace) -> list[Leak]:
+    """However far up they lie: the trace's own depth and limit do not apply."""
+    if trace.root.column is None:
+        return []
+    held = labels_of(snapshot, [trace.root])
+    if trace.root not in held:
+        return []
+    feeding: dict[Urn, list[StoredEdge]] = defaultdict(list)
+    for edge in filter(carries, closure(snapshot, [trace.root], Direction.UPSTREAM)):
+        feeding[edge.to_urn].append(edge)
+    found = [each for label in held[trace.root].values() for each in _tops(label, held, feeding)]
+    urns = [label.urn for label in found]
+    doubtful = {
+        gap.urn for gap in gaps_between(snapshot, urns, Direction.UPSTREAM, at_columns=True)
+    }
+    assets = asset_reads.load(snapshot, urns)
+    return [
+        Leak(label, assets[urn].scanned and urn not in doubtful and not feeding.get(urn))
+        for label, urn in zip(found, urns, strict=True)
+    ]
+
+
+def _tops(
+    root: Label,
+    held: Mapping[Urn, Mapping[str, Label]],
+    feeding: Mapping[Urn, Sequence[StoredEdge]],
+) -> list[Label]:
+    def above(label: Label) -> list[Label]:
+        edges = [e for e in feeding.get(label.urn, ()) if label.name in held.get(e.from_urn, ())]
+        # Data that is in the clear here leaked by the ways that keep it so, where there are any.
+        clear = [
+            edge
+            for edge in edges
+            if any(
+                mask_after(edge, mask) is None for mask in held[edge.from_urn][label.name].routes
+            )
+        ]
+        return [held[edge.from_urn][label.name] for edge in clear or edges]
+
+    reached, seen, tops = [root], {root.urn}, []
+    for label in reached:
+        inputs = above(label)
+        if not inputs:
+            tops.append(label)
+        for each in inputs:
+            if each.urn not in seen:
+                seen.add(each.urn)
+                reached.append(each)
+    # In a circle nothing is at the top, so it is wherever the label was first found.
+    return tops or [label for label in reached if not label.path]

@@ -1,0 +1,71 @@
+"""Placeholders: their ranking, and binding them by hand."""
+
+import pytest
+
+from tests.support.site import write_files
+from tests.support.values import card_numbers
+
+CARDS = card_numbers(30)
+SPOTS = "{ blindSpots { urn placeholders { asset { name } labels clear masked possible } } }"
+SUGGEST = """query($name: String!) { suggestions(name: $name) {
+    asset { name } bindings { scope alias canonical pattern } } }"""
+BIND = """mutation($alias: String!, $canonical: String!, $pattern: Boolean!) {
+    addAlias(alias: $alias, canonical: $canonical, pattern: $pattern) { alias { id } } }"""
+
+
+@pytest.fixture
+def run_sql(site, make_database, tmp_path):
+    database = make_database(raw={"pan": CARDS, "n": range(30)}, loaded={"pan": CARDS})
+    site.scan(database)
+    return lambda script: site.scan(
+        write_files(tmp_path / "sql", script=script), runsIn=str(database), dialect="duckdb"
+    )
+
+
+def test_placeholders_are_grouped_by_system_and_ranked(site, run_sql):
+    run_sql(
+        """COPY (SELECT n FROM raw) TO 's3://a-harmless/n.csv' (HEADER);
+        COPY (SELECT md5(pan) AS h FROM raw) TO 's3://partner/a-hashed.csv' (HEADER);
+        COPY (SELECT pan FROM raw) TO 's3://partner/clear.csv' (HEADER);
+        INSERT INTO loaded SELECT pan FROM read_csv('s3://inbox/in.csv');"""
+    )
+    assert [
+        (
+            system["urn"],
+            [(s["asset"]["name"], s["clear"], s["masked"]) for s in system["placeholders"]],
+        )
+        for system in site.query(SPOTS)
+    ] == [
+        ("s3://partner", [("clear.csv", 1, 0), ("a-hashed.csv", 0, 1)]),
+        ("s3://inbox", [("in.csv", 1, 0)]),
+        ("s3://a-harmless", [("n.csv", 0, 0)]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("scope", "written", "scanned"),
+    [
+        ("SINGLE", ["feed.csv"], ["feed.csv"]),
+        ("PREFIX", ["feed.csv", "extra.csv"], ["feed.csv", "extra.csv"]),
+        ("PATTERN", ["feed_20260101.csv", "feed_2026-01-02.csv"], ["feed_20260309.csv"]),
+    ],
+)
+def test_a_suggested_binding_completes_the_trace_and_can_be_taken_back(
+    site, run_sql, make_csv, scope, written, scanned
+):
+    run_sql("".join(f"COPY (SELECT pan FROM raw) TO 's3://out/x/{n}' (HEADER);" for n in written))
+    for name in (*scanned, "unrelated.csv"):
+        folder = make_csv(f"mirror/{name}", pan=CARDS).parent
+    site.scan(folder)
+    apart = site.graph()
+
+    best = site.query(SUGGEST, name=f"s3://out/x/{written[0]}")[0]
+    assert best["asset"]["name"] == scanned[0]
+    [binding] = [each for each in best["bindings"] if each.pop("scope") == scope]
+    alias = site.query(BIND, **binding)["alias"]["id"]
+
+    assert site.query(SPOTS) == []
+    for name in scanned:
+        assert site.trace(f"{name}.pan").origins == {"raw.pan"}
+    site.remove_alias(alias)
+    assert site.graph() == apart
