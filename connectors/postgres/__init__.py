@@ -1,11 +1,13 @@
 """One database on a PostgreSQL server."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from connectors.addresses import scheme_of
-from connectors.base import Connector
+from connectors.base import Connector, NotSampled, Sample
+from connectors.relational.sampling import RowReader
 from connectors.settings import ConnectorSettings
-from graph_schema.records import Record
+from graph_schema.records import AssetRecord, Record
 from graph_schema.vocabulary import Method
 
 
@@ -24,3 +26,20 @@ class PostgresConnector(Connector):
 
         with open_snapshot(self.target, ConnectorSettings()) as snapshot:
             yield from read_catalog(snapshot)
+
+    def sample(self, assets: Iterable[AssetRecord], rows: int) -> Iterator[Sample | NotSampled]:
+        with self._row_reader() as reader:
+            yield from reader.sample(assets, rows)
+
+    def column_values(self, asset: AssetRecord, column: str) -> Iterator[object]:
+        with self._row_reader() as reader:
+            yield from reader.column_values(asset, column)
+
+    @contextmanager
+    def _row_reader(self) -> Iterator[RowReader]:
+        from connectors.postgres.connection import open_snapshot
+        from connectors.postgres.rows import PostgresRows
+
+        settings = ConnectorSettings()
+        with open_snapshot(self.target, settings) as snapshot:
+            yield PostgresRows(snapshot, settings)

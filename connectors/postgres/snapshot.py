@@ -1,6 +1,7 @@
 """One read-only transaction, in which every catalog query sees the same moment."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count, islice
 from typing import Any
@@ -63,16 +64,35 @@ class Snapshot:
         self._lock_timeout = _milliseconds(settings.lock_timeout_seconds)
         connection.read_only = True
         connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
-        self._set(
-            statement_timeout=_milliseconds(settings.statement_timeout_seconds),
-            lock_timeout=self._lock_timeout,
+        self._limits = {
+            "statement_timeout": _milliseconds(settings.statement_timeout_seconds),
+            "lock_timeout": self._lock_timeout,
             # We are idle while the records that we have yielded are stored.
-            idle_in_transaction_session_timeout="0",
-            jit="off",
-            cursor_tuple_fraction="1",
-        )
+            "idle_in_transaction_session_timeout": "0",
+            "jit": "off",
+            "cursor_tuple_fraction": "1",
+        }
+        self._set(**self._limits)
         self.server_search_path = _server_search_path(connection)
         self._set(**_PRINTING)
+
+    @property
+    def lost(self) -> bool:
+        return self._connection.broken
+
+    @contextmanager
+    def afresh(self, **values: str) -> Iterator[psycopg.Connection[Row]]:
+        """Gives up this moment for a new transaction, with the same limits and these settings."""
+        encoding = self._connection.info.parameter_status("server_encoding")
+        self._connection.rollback()
+        try:
+            self._set(**self._limits, **_PRINTING, **values)
+            if encoding == "SQL_ASCII":
+                self._set(client_encoding=encoding)
+            yield self._connection
+        finally:
+            if not self.lost:
+                self._connection.rollback()
 
     def rows(self, query: str) -> Iterator[Row]:
         """Streamed. A query that is refused leaves the transaction usable."""

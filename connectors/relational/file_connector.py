@@ -1,16 +1,18 @@
 """A database that is one file."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import ClassVar
 
 from connectors.addresses import local_path, read_start
-from connectors.base import Connector, ScanError
+from connectors.base import Connector, NotSampled, Sample, ScanError
 from connectors.relational.database import Database
 from connectors.relational.objects import CatalogObject
+from connectors.relational.sampling import RowReader
 from connectors.settings import ConnectorSettings
-from graph_schema.records import Estimate, Notice, Record
+from graph_schema.records import AssetRecord, Estimate, Notice, Record
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import Method
 
@@ -29,6 +31,11 @@ class DatabaseFileConnector(Connector):
     def read_catalog(self, path: Path, settings: ConnectorSettings) -> list[CatalogObject | Notice]:
         """All of it at once, so that the file is let go before the first record is stored."""
 
+    @abstractmethod
+    def row_reader(
+        self, path: Path, settings: ConnectorSettings
+    ) -> AbstractContextManager[RowReader]: ...
+
     @classmethod
     def recognises(cls, address: str) -> bool:
         try:
@@ -42,6 +49,16 @@ class DatabaseFileConnector(Connector):
         objects = self.read_catalog(path, ConnectorSettings())
         yield Estimate(len(objects))
         yield from Database(Urn.of_database_file(self.platform, path)).records(objects)
+
+    def sample(self, assets: Iterable[AssetRecord], rows: int) -> Iterator[Sample | NotSampled]:
+        path = self._database_file(self.target.address)
+        with self.row_reader(path, ConnectorSettings()) as reader:
+            yield from reader.sample(assets, rows)
+
+    def column_values(self, asset: AssetRecord, column: str) -> Iterator[object]:
+        path = self._database_file(self.target.address)
+        with self.row_reader(path, ConnectorSettings()) as reader:
+            yield from reader.column_values(asset, column)
 
     @classmethod
     def _database_file(cls, address: str) -> Path:
