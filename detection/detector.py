@@ -51,6 +51,7 @@ class Detector:
         sensitive = any(
             finding.evidence is Evidence.VALUES and finding.matches > len(column.texts) / 2
             for finding in findings.values()
+            if finding.label in BUILT_IN_LABELS
         )
         fingerprint, distinct = sketch(column, self._key, sensitive=sensitive)
         return ColumnProfile(

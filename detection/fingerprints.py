@@ -2,6 +2,7 @@
 
 import re
 from hashlib import blake2b
+from itertools import pairwise
 from statistics import median
 
 from detection.column import Column
@@ -12,6 +13,7 @@ _FEWEST_DISTINCT = 20
 #: A few shared cards or emails already mean something.
 _FEWEST_SENSITIVE = 8
 _SHORTEST_TEXT = 8
+_SHORTEST_WORDS = 12
 _FEWEST_DIGITS = 9
 #: Integers closer together than this come from a counter.
 _DENSE_GAP = 1000
@@ -24,7 +26,8 @@ _ORDINARY = re.compile(
       (\d{4}[/.-]\d\d?[/.-]\d\d? | \d\d?[/.-](\d\d?|[a-z]{3})[/.-]\d{2}(\d\d)?)([ T,].{0,32})?
     | ([a-z]{3,9},?\ )?(\d\d?\ [a-z]{3,9}|[a-z]{3,9}\.?\ \d\d?),?\ \d{4}([ ,].{0,32})?
     | (-?\d+\ days?,?\ )?\d+:\d\d(:\d\d)?[\d.+:z-]*(\ ?[ap]m)?
-    | [-+(]?([$€£¥]|usd|eur|gbp)?\ ?-?(\d+|\d{1,3}([,.\ ']\d{3})+)[.,]\d+(e[+-]?\d+)?\)?\ ?(\D{1,3})?
+    | [-+(]?([$€£¥]|usd|eur|gbp)?\ ?-?(\d+|\d{1,3}([,.\ ']\d{3})+)[.,]\d+
+      (e[+-]?\d+)?\)?\ ?(\D{1,3})?
     | -?[$€£¥]\ ?[\d,.]+ | -\d+
     """
 )
@@ -55,8 +58,8 @@ def sketch(column: Column, key: bytes, *, sensitive: bool) -> tuple[tuple[int, .
 
 
 def _normalised(text: str) -> str:
-    if text.isdigit():
-        return text.lstrip("0")
+    if (whole := text.removesuffix(".0")).isdigit():
+        return whole.lstrip("0")
     if not text.isascii():
         text = " ".join(text.split())
     text = text.casefold()
@@ -75,11 +78,12 @@ def _overlap_by_nature(column: Column, values: set[str]) -> bool:
         return True
     numbers = sorted(int(value) for value in values if value.isdecimal() and len(value) < 40)
     if len(numbers) <= len(values) / 2:
-        # Words that repeat are a vocabulary, such as countries or job titles.
-        return len(values) < len(column.texts) / 4 and not column.has_shape(b"0")
+        # Words that are short or repeat are a vocabulary, such as countries or job titles.
+        repeat = len(values) < len(column.texts) / 4
+        return (repeat or length < _SHORTEST_WORDS) and not column.has_shape(b"0")
     if length < _FEWEST_DIGITS or column.name.says(_MEASURE):
         return True
-    gap = median(after - before for before, after in zip(numbers, numbers[1:], strict=False))
+    gap = median(after - before for before, after in pairwise(numbers))
     return gap < _DENSE_GAP or _is_time(numbers[len(numbers) // 10], numbers[-len(numbers) // 10])
 
 

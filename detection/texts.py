@@ -32,7 +32,7 @@ def _number(value: float | Decimal) -> str:
     if "n" in text or "N" in text:
         return "" if "nan" in text.lower() else text
     # Spreadsheets and NUMERIC columns hold long identifiers as 4.5e+15, or with ".00".
-    if 10**6 <= abs(value) < _LARGEST_NUMBER and value == int(value):
+    if 10**6 <= abs(float(value)) < _LARGEST_NUMBER and value == int(value):
         return str(int(value))
     return text
 

@@ -29,6 +29,7 @@ _GROUPED = re.compile(
     )(?![0-9])""",
     re.VERBOSE,
 )
+_FIFTH_GROUP = re.compile(r"[ -][0-9]{4}(?![0-9]| [0-9])")
 _GLUED_WORD = re.compile(r"(?i)(?:\b(?:card|cc|pan|visa|mc|amex|no|nr|number)|%B|%3D)$")
 _GLUED_SUFFIX = re.compile(r"(?i)exp|cv[vc]|D[0-9]{7}")
 _FRACTION = re.compile(r"\.[0-9]*[1-9]|\.?[0-9]*[eE][+-][0-9]")
@@ -55,7 +56,7 @@ def long_numbers(column: Column) -> Iterator[tuple[Hit, str]]:
     if column.has_shape(*_SHAPES[1:]):
         for hit in column.search(_GROUPED):
             if column.is_whole(hit) or (_stands_alone(column, hit) and _is_all(column, hit)):
-                yield _without_security_code(hit)
+                yield _without_security_code(_past_a_year(column, hit))
 
 
 def _stands_alone(column: Column, hit: Hit) -> bool:
@@ -79,6 +80,16 @@ def _is_all(column: Column, hit: Hit) -> bool:
     if hit.text[4] == "-":
         return not re.search(r"[0-9a-f]{4}-$", before) and not re.match(r"-\w{4}", after)
     return not _IBAN_START.search(before)
+
+
+def _past_a_year(column: Column, hit: Hit) -> Hit:
+    """A year or a short number just before a card looks like its first group."""
+    if len(hit.text) == 19 and _FIFTH_GROUP.match(column.after(hit, 7)):
+        text = column.text[hit.start + 5 : hit.end + 5]
+        digits = hit.text.replace(" ", "").replace("-", "")
+        if not (has_issuer(digits) and passes_luhn(digits)) and _GROUPED.fullmatch(text):
+            return Hit(hit.row, hit.start + 5, hit.end + 5, text)
+    return hit
 
 
 def _without_security_code(hit: Hit) -> tuple[Hit, str]:

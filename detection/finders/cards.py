@@ -75,21 +75,32 @@ def _numbers(column: Column) -> list[_Number]:
         return []
     found = [(hit, digits, has_issuer(digits)) for hit, digits in long_numbers(column)]
     lengths = {len(digits) for _, digits, issued in found if issued and passes_luhn(digits)}
-    named = column.name.says(_CARD_WORD) and not column.name.says(_OTHER_CARD)
+    # What is said before a number is mostly a template, and is read once.
+    surroundings: dict[tuple[str, str], tuple[_Context, str]] = {}
     numbers = []
-    for hit, digits, issued in found:
-        if len(digits) in lengths or (lengths and issued):
-            whole = column.is_whole(hit)
-            context = _Context.CARD if whole and named else _context(column, hit, whole)
-            lead = "" if whole else column.lead_word(hit)
-            numbers.append(_Number(hit, digits, issued, passes_luhn(digits), whole, context, lead))
+    for hit, digits, issued in found if lengths else ():
+        whole = column.is_whole(hit)
+        if whole or issued or len(digits) in lengths:
+            around = column.before(hit), column.after(hit, 16)
+            if around not in surroundings:
+                context = _in_name(column, len(found)) if whole else _in_text(column, hit)
+                surroundings[around] = context, column.lead_word(hit)
+            luhn = passes_luhn(digits)
+            numbers.append(_Number(hit, digits, issued, luhn, whole, *surroundings[around]))
     return numbers
 
 
-def _context(column: Column, hit: Hit, whole: bool) -> _Context:
-    if whole:
-        other = column.is_called_otherwise(hit) or _OTHER_CARD.search(column.name.words)
-        return _Context.OTHER if other else _Context.NONE
+def _in_name(column: Column, numbers: int) -> _Context:
+    if column.name.says(_OTHER_CARD):
+        return _Context.OTHER
+    if column.name.says(_CARD_WORD):
+        return _Context.CARD
+    # Where a column's identifiers have another form, its name does not explain a long number.
+    explained = column.name.is_identifier and numbers > len(column.texts) / 5
+    return _Context.OTHER if explained else _Context.NONE
+
+
+def _in_text(column: Column, hit: Hit) -> _Context:
     words = words_of(column.before(hit))
     if _OTHER_CARD.search(words[-28:]):
         return _Context.OTHER
@@ -134,18 +145,26 @@ def _few(numbers: list[_Number]) -> Iterator[list[_Number]]:
         least = 1 if group is introduced else 3
         if _share(group) >= 0.5 and len({n.digits for n in group if n.valid}) >= least:
             yield group
-    rest = [number for number in numbers if number.context is _Context.NONE]
-    for trait in (_form, _lead):
+    bare = [number for number in numbers if number.context is _Context.NONE]
+    for group in _split([number for number in bare if number.whole], _is_grouped):
+        if _share(group) >= 0.75:
+            yield group
+    in_text = rest = [number for number in bare if not number.whole]
+    for trait in (_lead, _form):
         rest = [n for group in _split(rest, trait) if not _refuted(group) for n in group]
-    for group in _split(rest, lambda number: number.whole):
-        if _share(group) >= (0.75 if group[0].whole else 0.66):
+    for group in _split(rest, _is_grouped):
+        # What is left of many other numbers may be only more of them.
+        if _share(group) >= (0.66 if len(rest) == len(in_text) else 1):
             yield group
 
 
 def _have_their_own_check_digit(numbers: list[_Number], called_otherwise: bool) -> bool:
     """Many identifiers use Luhn too, but they ignore issuers' prefixes, or they count upwards."""
-    passing = [number for number in _distinct(numbers) if number.luhn]
-    if len(passing) < _ENOUGH_TO_REFUTE or len(passing) < 0.9 * len(_distinct(numbers)):
+    # Other lengths, such as IMEIs', say nothing of these.
+    lengths = {len(number.digits) for number in numbers if number.valid}
+    alike = [number for number in _distinct(numbers) if len(number.digits) in lengths]
+    passing = [number for number in alike if number.luhn]
+    if len(passing) < _ENOUGH_TO_REFUTE or len(passing) < 0.9 * len(alike):
         return False
     if all(number.context is _Context.CARD for number in passing):
         return False
@@ -192,3 +211,7 @@ def _lead(number: _Number) -> Hashable:
 
 def _prefix(number: _Number) -> Hashable:
     return number.digits[:3]
+
+
+def _is_grouped(number: _Number) -> Hashable:
+    return len(number.hit.text) > len(number.digits)

@@ -8,6 +8,7 @@ from detection.finders.base import Finder
 
 _V4 = re.compile(r"(?<![\w.])[0-9]{1,5}(?:\.[0-9]{1,5}){3}(?!\w|\.\w)", re.ASCII)
 _V6 = re.compile(r"(?<![\w:.])(?:[0-9a-fA-F]{0,4}+:){2,7}[0-9a-fA-F]{0,4}+(?![\w:]|\.[0-9])")
+_UNMISTAKABLE_V6 = re.compile(r"(?i)[23f]\w{3}:.{3}|(\w*:){5}")
 _NAME = re.compile(
     r"\b(ips?|ipv|ipaddr\w*|(client|remote|src|dst|user)ip|inet|addr|address|host|remote|peer|gateway)\b"
 )
@@ -17,7 +18,8 @@ _VERSION_WORDS = (
 )
 _VERSION_NAME = re.compile(rf"\b({_VERSION_WORDS})( (no|num|number|code|name|string))?$")
 _VERSION_LEAD = re.compile(
-    rf"(?i)((?<![a-z])({_VERSION_WORDS}|(up|down)(grad|dat)ed? to)|version)\W{{1,4}}$|[a-z][/-]$|==$"
+    rf"(?i)((?<![a-z])({_VERSION_WORDS}|(up|down)(grad|dat)ed? to)|version)\W{{1,4}}$"
+    r"|[a-z][/-]$|==$"
 )
 _ADDRESS_LEAD = re.compile(r"(?i)(ip|addr|address|host|client|peer)\W{1,4}$|://$")
 
@@ -77,7 +79,7 @@ def _v6(column: Column) -> list[Hit]:
     return [
         hit
         for hit in column.search(_V6)
-        if (named or (hit.text.find(":") == 4 and hit.text[0] in "23fF" and len(hit.text) > 7))
+        if (named or _UNMISTAKABLE_V6.match(hit.text))
         and _parses(socket.AF_INET6, hit.text)
         # Eight pairs are a hardware address.
         and not (len(hit.text) == 23 and hit.text[2::3] == ":" * 7)

@@ -8,12 +8,14 @@ from detection.finders.base import Finder
 from detection.masking import mask
 
 _NUMBER = re.compile(
-    r"(?<![\w.+/*-])(?:\(?\+ ?|\()?[0-9](?:(?:\) ?-?| ?\(| - |[ ./-])?[0-9]){6,}+(?![^\Wx]|[:@*][0-9])",
+    r"(?<![\w.+/*-])(?:\(?\+ ?|\()?[0-9](?:(?:\) ?-?| ?\(| - |[ ./-])?[0-9]){6,}+"
+    r"(?![^\Wx]|[:@*][0-9])",
     re.ASCII,
 )
 _NORTH_AMERICAN = re.compile(
     r"(?:1[ .-]?|001-)?(?:\([2-9]\d\d\) ?-?\d{3}[ .-]\d{4}|[2-9]\d\d([.-])\d{3}\1\d{4})"
 )
+_WITH_NO_AREA_CODE = re.compile(r"[01]\d\d([.-])\d{3}\1\d{4}")
 _WITH_TRUNK_PREFIX = re.compile(
     r"\(0[1-9]\d{0,3}\) ?\d{3,4}[ -]?\d{3,4}|0[1-9]\d{1,3} \d{3,4} \d{3,4}|0[1-9]\d{3} \d{6}"
     r"|0[1-9]([ .])\d\d(\1\d\d){3}"
@@ -23,7 +25,8 @@ _SOMETHING_ELSE = re.compile(
     r"|\+?\d+\.\d{1,2}|\+?\d{1,3}\.\d{4,8}|\d{1,3}(\.\d{1,3}){3}|\d{5}-\d{4}|\d{3}-\d\d-\d{4}"
 )
 _WORDS = (
-    r"\w*phones?|phone(no|num|number)|tel|telno|telefon\w*|telefoon\w*|mobile?|mobile(no|number)"
+    r"(tele|cell|mobile|home|work|day|office|business|contact)?phones?"
+    r"|phone(no|num|number)|tel|telno|telefon\w*|telefoon\w*|mobile?|mobile(no|number)"
     r"|mob|cell|cellular|celular|movil|handy|fax|msisdn|whats ?app|landline"
 )
 _NAME = re.compile(
@@ -32,10 +35,12 @@ _NAME = re.compile(
     r"|formatted|normali[sz]ed|clean|intl|national|value|txt|text))*$"
 )
 _LEAD = re.compile(
-    rf"(?i)(?<![a-z])({_WORDS}|ph|call(ed|back)?|ring|dial|text|sms|reach(ed|able)?)"
+    rf"(?i)(?<![a-z])({_WORDS}|ph|call(ed|back)?|ring|dial|text (me|us)|sms|reach(ed|able)?)"
     r"([ _-]?(me|us|him|her|them|back|at|on|to|no|nr|num|number|is|customer))*\W{1,5}$"
 )
 _MEASURE = re.compile(r"\b(amount|balance|delta|change|diff|total|price|lat|lon|lng|offset)\b")
+#: Where whole values are negative, a plus is a sign too.
+_NEGATIVE = re.compile(r"-(?<![^\0]-)[0-9]+(?![^\0])")
 _NOT_DIGITS = re.compile(r"\D")
 _SHAPES = (b"00000", b"0 000", b"0-000", b"0.000", b"00 00 00", b"00.00.00", b"00-00-00")
 
@@ -72,13 +77,15 @@ def _candidates(column: Column) -> tuple[list[Hit], list[Hit], int]:
     named = column.name.says(_NAME)
     if not named and not _may_hold_one(column):
         return stated, shaped, alike
+    if not named:
+        alike = len(_NEGATIVE.findall(column.text))
     for hit in column.search(_NUMBER):
         digits = _NOT_DIGITS.sub("", hit.text)
         if len(digits) > 15 or len(set(digits)) == 1:
             continue
         if _SOMETHING_ELSE.fullmatch(hit.text) and not (named and hit.text[5:6] == "-"):
             continue
-        if named or (len(digits) > 8 - ("-" in hit.text) * 2 and _is_introduced(column, hit)):
+        if named or _is_introduced(column, hit):
             stated.append(hit)
         elif "+" in hit.text:
             if _is_international(hit.text, digits) and not column.name.says(_MEASURE):
@@ -88,6 +95,8 @@ def _candidates(column: Column) -> tuple[list[Hit], list[Hit], int]:
         elif _NORTH_AMERICAN.fullmatch(hit.text) or _WITH_TRUNK_PREFIX.fullmatch(hit.text):
             if "(" in hit.text or not column.is_called_otherwise(hit):
                 shaped.append(hit)
+        elif _WITH_NO_AREA_CODE.fullmatch(hit.text):
+            alike += 2
         elif column.is_whole(hit) and len(digits) in (10, 11) and hit.text.count(" ") >= 2:
             alike += hit.text[0] != "0"
     return stated, shaped, alike
@@ -103,6 +112,8 @@ def _may_hold_one(column: Column) -> bool:
 
 
 def _is_introduced(column: Column, hit: Hit) -> bool:
+    if len(hit.text) < 9 and "-" not in hit.text:
+        return False
     return _LEAD.search(column.before(hit, 32)) is not None
 
 

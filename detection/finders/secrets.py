@@ -47,6 +47,7 @@ _NAME = re.compile(
     r"|(access|refresh|auth|api|bearer|session|oauth|reset|bot|security) ?token)"
     r"( ?(hash|hashed|digest|enc|encrypted|plain|plaintext|text|value|md|sha))?s?$"
 )
+_TABLE = re.compile(r"\b(api|access|o?auth|refresh|reset) (key|token)s?$|\bsessions?$")
 _QUESTION = re.compile(
     r"^(is|has|needs?|must|requires?|use|show|num|force)\b|\b(change|forgot|masked|redacted)\b"
 )
@@ -98,7 +99,9 @@ def _is_assigned_secret(column: Column, hit: Hit) -> bool:
 
 
 def _by_name(column: Column) -> list[Hit]:
-    if not column.name.says(_NAME) or column.name.says(_QUESTION):
+    name = column.name
+    held_by_table = name.words in ("token", "key") and _TABLE.search(name.table_words)
+    if not held_by_table and (not name.says(_NAME) or name.says(_QUESTION)):
         return []
     return [
         hit
