@@ -34,10 +34,10 @@ def test_tables_views_and_what_holds_them(build):
         (database.system, "SYSTEM", None),
         (database, "DATABASE", database.system),
         (main, "SCHEMA", database),
-        (main.child('örder "x".y'), "TABLE", main),
+        (main.child('Örder "x".y'), "TABLE", main),
         (main.child("v"), "VIEW", main),
     }
-    table = found.assets['main/örder "x".y']
+    table = found.assets['main/Örder "x".y']
     assert table.name == 'Örder "x".y'
     assert table.columns == (
         ColumnRecord("id", "INTEGER", nullable=False),
