@@ -14,6 +14,9 @@ from graph_schema.records import ColumnRecord
 
 Folder = tuple[str, ...]
 
+#: Begins the native type of a dataset whose parts lie in `key=value` folders.
+PARTITIONED = "partitioned "
+
 _PARTITION = re.compile(r"([^=]+)=(.*)", re.DOTALL)
 _NULL_PARTITIONS = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
 _BOOKKEEPING = frozenset({"_delta_log", "_temporary", "_spark_metadata"})
@@ -82,9 +85,9 @@ def combine(folder: Folder, parts: Sequence[tuple[StoredFile, Table]]) -> Table:
                 values = fixed | dict(zip(names, row, strict=True))
                 yield [values.get(name) for name in columns]
 
+    formats = sorted({table.format for table in tables if table.columns} or {tables[0].format})
     return Table(
-        " and ".join(sorted({table.format for table in tables if table.columns}))
-        or tables[0].format,
+        (PARTITIONED if keys else "") + " and ".join(formats),
         tuple(columns.values()),
         sum(table.row_count for table in tables),
         read,

@@ -8,10 +8,13 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from connectors.files.grid import grid_table
+from connectors.files.header import starts_with_header
 from connectors.files.table import BadFile, NotATable, Table
 from connectors.files.text import Text
 
 _SEPARATORS = ",;\t|\x01"
+_NO_SEPARATOR = "\x1f"
+_COLUMN_NAME = re.compile(r"[a-z][a-z0-9_]*")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
 _SNIFFED_ROWS = 200
@@ -54,6 +57,8 @@ def read_delimited(text: Text, usual_separator: str, must_prove: bool = False) -
         raise NotATable("it holds no rows of separated values")
     if not fit[0] and not stated:
         dialect = _Dialect(usual_separator, width=1)
+    elif not stated and _is_one_column(dialect, start):
+        dialect = _Dialect(_NO_SEPARATOR, width=1)
 
     def rows() -> Iterator[list[str]]:
         for row in _rows(islice(text.lines(), skipped, None), dialect, text):
@@ -87,6 +92,13 @@ def _fit(dialect: _Dialect, lines: list[str]) -> tuple[tuple[float, float], _Dia
     # Commas also stand in numbers and in prose, so the others win a close contest.
     rarity = 0 if dialect.separator == "," else 1.5
     return ((rows + split.total()) / len(widths), width + rarity), replace(dialect, width=width)
+
+
+def _is_one_column(dialect: _Dialect, lines: list[str]) -> bool:
+    """Under a lone `tags`, the line `red|green` is a value, not a header below a title."""
+    if len(lines) < 2 or not _COLUMN_NAME.fullmatch(lines[0].strip()) or not lines[1].strip():
+        return False
+    return not starts_with_header(list(dialect.reader(lines[1:_SNIFFED_ROWS], strict=False)))
 
 
 def _is_plainly_a_table(dialect: _Dialect, lines: list[str]) -> bool:

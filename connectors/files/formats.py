@@ -64,6 +64,8 @@ def read_tables(content: Content, named: Format) -> list[Table]:
         from connectors.files.workbooks import read_xls, read_xlsx
 
         return read_xlsx(content) if start.startswith(b"PK") else read_xls(content)
+    if not start and named in (Format.PARQUET, Format.EXCEL):
+        raise BadFile("it is empty")
     if named is Format.PARQUET:
         raise BadFile("it is not a Parquet file")
     text = _text(content, named)

@@ -14,6 +14,7 @@ from graph_schema.records import ColumnRecord
 _FIRST_ROWS = 100
 _FIRST_CHARACTERS = 2_000_000
 _LONGEST_CELL_COMPARED = 1000
+_UNIT = re.compile(r"[(\[]?([$€£¥%]|°[CF]|[kcm]m|[km]g|ms)[)\]]?")
 _TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt):?", re.IGNORECASE)
 
 
@@ -26,6 +27,8 @@ def grid_table(format_name: str, grid: Callable[[], Iterator[Cells]]) -> Table:
     first = _first_rows(rows())
     header_at, start = find_header(first)
     header = () if header_at is None else first[header_at]
+    if header and start < len(first) and _holds_units(first[start]):
+        start += 1
     del first
 
     def body() -> Iterator[Cells]:
@@ -49,7 +52,15 @@ def grid_table(format_name: str, grid: Callable[[], Iterator[Cells]]) -> Table:
         for row in pick(body(), wanted):
             yield [row[at] or None if at < len(row) else None for at in kept]
 
-    return Table(format_name, tuple(map(ColumnRecord, names)), row_count, read)
+    # SQL is matched to columns by their position, and takes `column2` for one without a name.
+    positions_hold = kept == list(range(len(kept))) and not any(
+        cell == f"column{position}" for position, cell in enumerate(header, 1)
+    )
+    return Table(format_name, tuple(map(ColumnRecord, names)), row_count, read, positions_hold)
+
+
+def _holds_units(row: Cells) -> bool:
+    return any(row) and all(_UNIT.fullmatch(cell) for cell in row if cell)
 
 
 def _first_rows(rows: Iterator[Cells]) -> list[Cells]:

@@ -30,6 +30,7 @@ _HEADER_WORDS = re.compile(
     r"id|(first|last|full|user|sur|file)?name|date|time|type|code|number|key|value|amount|total"
     r"|price|status|email|phone|address|city|country|region|category|description|title|notes?"
     r"|comments?|label|column|field|quantity|count|customer|account|product|department|card"
+    r"|holder|owner|company|street|town|state|postcode|zip|gender|role|pan|iban|ssn"
 )
 _PROPER_NAME = re.compile(r"[^\W\d_][^\W\d_A-Z]+(,? [A-Z][\w.'-]*)+")
 
@@ -58,6 +59,11 @@ def find_header(rows: Sequence[Cells]) -> tuple[int | None, int]:
         start -= 1
     sensitive = (at for at in range(start) if any(map(holds_sensitive_value, rows[at])))
     return None, next(sensitive, start)
+
+
+def starts_with_header(rows: Sequence[Cells]) -> bool:
+    """Stricter than `find_header`, which accepts a row that nothing speaks against."""
+    return bool(rows) and _Candidate(0, rows[0], rows[1:]).score > 0
 
 
 def _is_preamble(rows: Sequence[Cells], index: int) -> bool:
@@ -128,7 +134,7 @@ def _vote(cell: str, column: list[str]) -> float:
     if any(map(str.isdigit, cell)) and _most(_outline(v) == _outline(cell) for v in column):
         return -1
     if familiar:
-        return 0.5
+        return 0.6
     if _PROPER_NAME.fullmatch(cell) and _most(bool(_PROPER_NAME.fullmatch(v)) for v in column):
         return -0.4
     return -0.4 if len(words) > 5 and _most(value.count(" ") > 3 for value in column) else 0

@@ -74,8 +74,9 @@ def _lines(text: Text) -> Iterator[_Object | None]:
 
 
 def _object_in(line: str) -> _Object | None:
+    line = line.strip().removesuffix(",")
     try:
-        value = _DECODER.decode(line.strip().removesuffix(","))
+        value = _DECODER.decode(line[:-2] + "}" if line.endswith(",}") else line)
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

@@ -23,6 +23,8 @@ _MARKS = (
 _OTHER_SCRIPTS = ["cp932", "gb18030", "cp949", "big5", "euc_jp", "cp1251", "cp1253", "cp1256"]
 #: Hive separates its fields with 0x01.
 _CONTROL = re.compile(r"[\x00\x02-\x08\x0e-\x19\x1c-\x1e]")
+#: What a copy from a chat or a wiki brings along.
+_FENCE = re.compile(r"```\w*\n?")
 _MOST_CONTROLS = 0.03
 _OR_WINDOWS = "headwater-windows-1252"
 
@@ -58,6 +60,8 @@ class Text:
         with self.open() as text:
             while line := text.readline(self.longest_row + 1):
                 self.check_length(len(line))
+                if _FENCE.fullmatch(line):
+                    continue
                 # DOS programs end a file with Ctrl-Z, and joining files leaves marks inside.
                 yield line.lstrip("\ufeff\x1a")
 

@@ -63,7 +63,9 @@ def _tables(titles: list[str], rows: Callable[[int], Iterator[Cells]]) -> list[T
         replace(grid_table("Excel", partial(rows, index)), sheet=name)
         for index, name in enumerate(safe_names(titles, "sheet"))
     ]
-    return [sheet for sheet in sheets if sheet.columns] or sheets[:1]
+    # A sheet with one cell is a note, not a header.
+    with_data = [sheet for sheet in sheets if sheet.row_count or len(sheet.columns) > 1]
+    return with_data or [sheet for sheet in sheets if sheet.columns][:1] or sheets[:1]
 
 
 def _check_archive(stream: IO[bytes], content: Content) -> None:

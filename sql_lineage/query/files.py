@@ -7,10 +7,11 @@ from sqlglot import exp
 
 from sql_lineage.model import Location
 from sql_lineage.query.analysis import Analysis
-from sql_lineage.query.rows import Rest, Rows
+from sql_lineage.query.file_columns import as_read
+from sql_lineage.query.rows import Rest, Rows, blurred
 from sql_lineage.query.scope import Scope
 from sql_lineage.query.set_operations import merge, merge_by_name
-from sql_lineage.query.values import CONSTANT
+from sql_lineage.query.values import CONSTANT, unknown
 
 READERS = re.compile(
     r"read_?(csv|parquet|json|ndjson|xlsx|avro|text|blob|files)(_objects)?(_auto)?"
@@ -42,9 +43,14 @@ def stem(path: str) -> str:
     return path.rpartition("/")[2].partition(".")[0].lstrip("@")
 
 
-def read(paths: Sequence[str], analysis: Analysis, by_name: bool = False) -> Rows:
+def read(
+    paths: Sequence[str], analysis: Analysis, by_name: bool = False, ignores_header: bool = False
+) -> Rows:
     locations = [Location(path) for path in dict.fromkeys(paths)]
-    each = [analysis.read_stored(location) for location in locations]
+    each = [
+        as_read(analysis.read_stored(location), location.path, analysis, ignores_header)
+        for location in locations
+    ]
     if len(each) == 1:
         return each[0]
     if by_name:
@@ -69,20 +75,33 @@ def read_call(call: exp.Expr, analysis: Analysis) -> Rows:
         for option in arguments[1:]
         if isinstance(option, exp.EQ | exp.Kwarg | exp.PropertyEQ)
     }
-    rows = read([p.name for p in paths if p], analysis, _is_on(options.get("union_by_name")))
+    names = [_with_sheet(p.name, options.get("sheet"), analysis) for p in paths if p]
+    ignores_header = "header" in options and str(options["header"].this).lower() in ("false", "0")
+    rows = read(names, analysis, _is_on(options.get("union_by_name")), ignores_header)
     declared = options.get("columns") or options.get("names") or options.get("column_names")
     if isinstance(declared, exp.Struct | exp.Array):
         names = [entry.name for entry in declared.expressions]
         is_csv = "csv" in (call.name if isinstance(call, exp.Anonymous) else call.key).lower()
-        rows = _declared(rows, names, is_csv)
+        rows = _declared(rows, names, is_csv, "columns" in options)
     if _is_on(options.get("filename")):
         rows = Rows([*rows.items, ("filename", CONSTANT)])
     return rows
 
 
-def _declared(rows: Rows, names: list[str], by_position: bool) -> Rows:
+def _with_sheet(path: str, sheet: exp.Expr | None, analysis: Analysis) -> str:
+    """Only in a workbook of several sheets is a sheet an asset of its own."""
+    if isinstance(sheet, exp.Literal) and analysis.session.known(Location(f"{path}/{sheet.name}")):
+        return f"{path}/{sheet.name}"
+    return path
+
+
+def _declared(rows: Rows, names: list[str], by_position: bool, names_all: bool) -> Rows:
     if len(rows.rests) == 1 == len(rows.items):
         return Rows([(name, rows.rests[0].column(name)) for name in names])
+    spare = len(rows.items) - len(names)
+    if by_position and not rows.rests and (spare < 0 or (spare and names_all)):
+        lost = unknown(blurred(rows.items, "The file has another number of columns."))
+        return Rows([(name, lost) for name in names])
     if by_position:
         return rows.renamed(names)
     return Rows([rows.find(name, name.lower()) or (name, CONSTANT) for name in names])

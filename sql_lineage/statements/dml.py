@@ -5,7 +5,7 @@ from sqlglot import exp
 from graph_schema.vocabulary import AssetKind, Derivation, LineageKind
 from sql_lineage.limits import Unreadable
 from sql_lineage.model import RESULT, Location
-from sql_lineage.query import files, sources
+from sql_lineage.query import file_columns, files, sources
 from sql_lineage.query.analysis import Analysis
 from sql_lineage.query.ctes import with_ctes
 from sql_lineage.query.expressions import shape_by
@@ -85,7 +85,8 @@ def _insert(node: exp.Insert, scope: Scope, given: Interim | None = None) -> Row
         else:
             rows = analysis.read_interim(given)
         if (path := _path_of(node, scope)) is not None:
-            export = PendingWrite(Location(path), LineageKind.EXPORT, rows.items, analysis.trail)
+            written = file_columns.written(rows, Location(path), analysis)
+            export = PendingWrite(Location(path), LineageKind.EXPORT, written, analysis.trail)
             analysis.writes.append(export)
             return Rows([])
         table, listed = node.this, list[exp.Expr]()

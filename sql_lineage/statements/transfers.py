@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from graph_schema.vocabulary import LineageKind
 from sql_lineage.limits import Unreadable
 from sql_lineage.model import RESULT, Location
+from sql_lineage.query import file_columns
 from sql_lineage.query.analysis import Analysis
 from sql_lineage.query.expressions import evaluate
 from sql_lineage.query.rows import Item, Rest, Rows, blurred
@@ -26,10 +27,13 @@ _PATH = r"('(?:@|file:)[^']*'|(?:@|file:)\S+)"
 _GET_OR_PUT = re.compile(rf"\b(?:GET|PUT)\s+{_PATH}\s+{_PATH}", re.IGNORECASE)
 _PROGRAM = "The rows come from a program."
 _UNKNOWN_FILE = "The columns of a file are not known."
+_OTHER_COLUMNS = "The columns of the file do not match those that are loaded."
+_JSON_FILE = re.compile(r".*\.(json|jsonl|ndjson)(\.gz)?", re.IGNORECASE)
 
 
-def export(rows: Rows, location: Location, analysis: Analysis) -> None:
-    analysis.writes.append(PendingWrite(location, LineageKind.EXPORT, rows.items, analysis.trail))
+def export(rows: Rows, location: Location, analysis: Analysis, with_names: bool = True) -> None:
+    items = file_columns.written(rows, location, analysis, with_names)
+    analysis.writes.append(PendingWrite(location, LineageKind.EXPORT, items, analysis.trail))
 
 
 def load_by_name(
@@ -58,8 +62,11 @@ def _load(
 ) -> None:
     items: list[Item] = []
     for rows in sources:
+        mismatch = [Rest(shared=unknown(blurred(rows.items, _OTHER_COLUMNS)))]
         if by_name:
-            items += updates.by_name(rows, target, spare_columns=True)
+            items += updates.by_name(rows, target, spare_columns=True) or mismatch
+        elif not names and _is_too_short(rows, target):
+            items += mismatch
         elif names:
             items += updates.into_columns(rows, names, target)
         else:
@@ -67,6 +74,13 @@ def _load(
     for name in names:
         target.column(name)
     target.write(items, LineageKind.COPY)
+
+
+def _is_too_short(rows: Rows, target: Target) -> bool:
+    """An INSERT may leave out the last columns, but a load may not."""
+    if rows.rests or target.rows.rests:
+        return False
+    return len(rows.items) < len(target.rows.items) - len(target.automatic)
 
 
 def _location(tokens: Tokens, analysis: Analysis, on_client: bool = False) -> Location:
@@ -115,7 +129,7 @@ def copy(tokens: Tokens, analysis: Analysis) -> None:
                 PendingWrite(RESULT, LineageKind.EXPORT, rows.items, analysis.trail)
             )
         else:
-            export(rows, _location(tokens, analysis), analysis)
+            export(rows, _location(tokens, analysis), analysis, _writes_names(tokens))
         return
     target = Target(tokens.take_name(), analysis)
     names = names_in(tokens.take_group())
@@ -134,13 +148,26 @@ def copy(tokens: Tokens, analysis: Analysis) -> None:
     _load(target, names, sources, analysis, by_name)
 
 
+def _writes_names(tokens: Tokens) -> bool:
+    """The cursor is at the options of a COPY TO."""
+    options = [token.text.upper() for token in tokens.items[tokens.at :] if token.text != "="]
+    if "HEADER" in options:
+        return not {"FALSE", "OFF", "0"}.intersection(options[options.index("HEADER") + 1 :][:1])
+    return tokens.rules.name != "postgres" or "PARQUET" in options
+
+
 def _matches_by_name(tokens: Tokens) -> bool:
     options = tokens.words[tokens.at :]
     if tokens.rules.generators_in_select:
         return "CSV" not in options or any(t.text.lower() == "header" for t in tokens.items)
     if "MATCH_BY_COLUMN_NAME" in options:
         return options[options.index("MATCH_BY_COLUMN_NAME") + 2 :][:1] != ["NONE"]
-    is_json_file = tokens.peek() == STRING and tokens.items[tokens.at].text.endswith("json")
+    # To PostgreSQL, a file is lines of fields whatever its name.
+    is_json_file = (
+        tokens.rules.name != "postgres"
+        and tokens.peek() == STRING
+        and _JSON_FILE.fullmatch(tokens.items[tokens.at].text) is not None
+    )
     return "JSON" in options or "AVRO" in options or is_json_file
 
 

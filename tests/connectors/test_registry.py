@@ -19,8 +19,12 @@ def folder(tmp_path):
             connection.execute("CREATE TABLE t (a)")
     duckdb.connect(tmp_path / "duck.db").close()
     (tmp_path / "ONE.SQL").write_text("SELECT 1")
+    (tmp_path / "etl").mkdir()
+    (tmp_path / "etl/load.sql").touch()
     (tmp_path / "text.sqlite").write_text("hello")
-    (tmp_path / "notes.txt").write_text("hello")
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/cards.csv.gz").touch()
+    (tmp_path / "notes.md").write_text("hello")
     (tmp_path / "empty.db").touch()
     (tmp_path / "bare/.git").mkdir(parents=True)
     (tmp_path / "bare/.git/hidden.sql").touch()
@@ -44,8 +48,12 @@ def folder(tmp_path):
         ("{}/duck.db", "duckdb"),
         ("duckdb://{}/duck.db", "duckdb"),
         ("{}/ONE.SQL", "sql-files"),
-        ("{}", "sql-files"),
-        ("file://{}", "sql-files"),
+        ("{}/etl", "sql-files"),
+        ("file://{}/etl", "sql-files"),
+        ("{}", "files"),
+        ("{}/data", "files"),
+        ("{}/data/cards.csv.gz", "files"),
+        ("s3a://exports/2026", "files"),
     ],
 )
 def test_an_address_finds_its_connector(folder, address, platform):
@@ -61,7 +69,7 @@ def test_an_address_finds_its_connector(folder, address, platform):
         ("duckdb://{}/missing.db", "no file or folder at"),
         ("{}/text.sqlite", "named like a database"),
         ("{}/empty.db", "the file is empty"),
-        ("{}/notes.txt", "nor a .sql file"),
+        ("{}/notes.md", "nor a .sql file"),
         ("{}/pipe.db", "not a regular file"),
         ("{}/bare", "no .sql files"),
         ("sqlite://{}/duck.db", "not a sqlite database"),
@@ -75,7 +83,7 @@ def test_an_address_that_none_reads_gets_its_cause(folder, address, cause):
 
 
 def test_an_unknown_name_gets_the_known_ones():
-    with pytest.raises(ScanError, match="duckdb, postgres, sql-files, sqlite"):
+    with pytest.raises(ScanError, match="duckdb, files, postgres, sql-files, sqlite"):
         connector_for("/anywhere", "oracel")
 
 
@@ -89,7 +97,7 @@ def test_broken_plugins_do_not_stop_the_others(folder, monkeypatch):
     monkeypatch.setattr(registry, "entry_points", lambda group: plugins)
     monkeypatch.setattr(Connector, "recognises", lambda address: 1 / 0)
 
-    assert connector_for(str(folder)).platform == "sql-files"
+    assert connector_for(str(folder)).platform == "files"
     with pytest.raises(ScanError, match=r"cannot be loaded.*no_such_module"):
         connector_for(str(folder), "absent")
     with pytest.raises(ScanError, match="could not be loaded: a-function, absent"):

@@ -1,0 +1,98 @@
+"""Against moto's S3 server on loopback, which accepts any credentials."""
+
+import gzip
+import os
+
+import boto3
+import pytest
+from moto.server import ThreadedMotoServer
+
+from connectors.base import ScanError
+from graph_schema.credentials import split_credentials
+from tests.connectors.files.reading import CARD, read
+
+ROWS = f"id,pan\n1,{CARD}\n".encode()
+OBJECTS = {
+    "2026/": b"",
+    "2026/my cards.csv": ROWS,
+    "2026/old/copy.csv.gz": gzip.compress(ROWS),
+    "2026/sales/day=1/part-0.csv": ROWS,
+    "2026/broken.parquet": b"no",
+    "2026-drafts/other.csv": ROWS,
+}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_ambient_account():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("NO_PROXY", "127.0.0.1")
+        for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
+            patch.setenv(name, os.devnull)
+        yield
+
+
+@pytest.fixture(scope="module")
+def endpoint(no_ambient_account):
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    url = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    client = boto3.client(
+        "s3", "us-east-1", endpoint_url=url, aws_access_key_id="id", aws_secret_access_key="s"
+    )
+    client.create_bucket(Bucket="exports")
+    for key, body in OBJECTS.items():
+        client.put_object(Bucket="exports", Key=key, Body=body)
+    yield url
+    server.stop()
+
+
+def read_url(url):
+    address, credentials = split_credentials(url)
+    return read(address, password=credentials.password)
+
+
+def test_a_prefix(endpoint):
+    result = read_url(f"s3://id:se/cr+et@exports/2026?endpoint_url={endpoint}")
+    assert {(str(asset.urn), asset.kind) for asset in result.assets.values()} == {
+        ("s3://exports/2026", "FOLDER"),
+        ("s3://exports/2026/my%20cards.csv", "FILE"),
+        ("s3://exports/2026/old", "FOLDER"),
+        ("s3://exports/2026/old/copy.csv.gz", "FILE"),
+        ("s3://exports/2026/sales", "DATASET"),
+    }
+    assert result.rows("copy.csv.gz") == result.rows("my cards.csv") == [["1", CARD]]
+    assert result.rows("sales") == [["1", CARD, "1"]]
+    assert result.unread == {"broken.parquet"}
+
+
+@pytest.mark.parametrize(
+    ("key", "found"),
+    [
+        ("", {"my cards.csv", "copy.csv.gz", "sales", "other.csv"}),
+        ("/2026/sales/", {"sales"}),
+        ("/2026/my%20cards.csv", {"my cards.csv"}),
+        ("/nothing", set()),
+    ],
+)
+def test_the_standard_environment(endpoint, monkeypatch, key, found):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "id")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
+    assert set(read_url(f"s3://exports{key}").samples) == found
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("s3://id:hush@missing/x?endpoint_url={}", "no such bucket"),
+        ("s3://id@exports?endpoint_url={}", "go together"),
+        ("s3://id:hush@exports?endpoint_url={}&regoin=x", "takes only the parameters"),
+    ],
+)
+def test_a_failure_names_its_cause(endpoint, url, cause):
+    with pytest.raises(ScanError, match=cause) as raised:
+        read_url(url.format(endpoint))
+    assert "hush" not in str(raised.value)

@@ -1,0 +1,121 @@
+import gzip
+
+import pytest
+
+from tests.connectors.files.reading import CARD, OTHER_CARD, read
+
+PLAIN = f"id,holder,card\n007,Zoë Ngata,{CARD}\n008,René Roy,5555 5555 5555 4444\n"
+ROWS = [["007", "Zoë Ngata", CARD], ["008", "René Roy", "5555 5555 5555 4444"]]
+
+
+@pytest.fixture
+def table(tmp_path):
+    def columns_and_rows(content, name="t.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        result = read(tmp_path / name)
+        return result.columns(name), result.rows(name)
+
+    return columns_and_rows
+
+
+SPELLINGS = {
+    "plain": PLAIN,
+    "semicolons": PLAIN.replace(",", ";"),
+    "tabs": PLAIN.replace(",", "\t"),
+    "pipes": PLAIN.replace(",", "|"),
+    "spaced": PLAIN.replace(",", ", "),
+    "stated separator": "sep=^\n" + PLAIN.replace(",", "^"),
+    "crlf": PLAIN.replace("\n", "\r\n"),
+    "cr": PLAIN.replace("\n", "\r"),
+    "utf-8 mark": PLAIN.encode("utf-8-sig"),
+    "utf-16": PLAIN.encode("utf-16"),
+    "utf-16 unmarked": PLAIN.encode("utf-16-be"),
+    "windows": PLAIN.encode("cp1252"),
+    "gzip": gzip.compress(PLAIN.encode()),
+    "empty rows": "\n" + PLAIN.replace("\n", "\n,,\n\n"),
+    "empty columns": "".join(f",{line},\n" for line in PLAIN.splitlines()),
+    "title": "Cards, all branches\n\n" + PLAIN,
+    "padded title": "Cards,,\n" + PLAIN,
+    "preamble": "Exported,2026-01-31\nBy,Finance\n\n" + PLAIN,
+    "grouped header": "Person,,Payment\n" + PLAIN,
+    "totals": PLAIN + "Total,,2\n",
+    "units": PLAIN.replace("card\n", "card\n,,$\n"),
+    "fenced": f"```csv\n{PLAIN}```\n",
+    "repeated header": PLAIN.replace("008", "id,holder,card\n008"),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_spelling_reads_alike(table, spelling):
+    assert table(SPELLINGS[spelling]) == (["id", "holder", "card"], ROWS)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("имя,город\nИван Петров,Москва\nМария Иванова,Казань\n", "cp1251"),  # noqa: RUF001
+        ("名前,住所\n山田たろう,東京都新宿区\n鈴木はなこ,大阪府大阪市\n", "cp932"),
+    ],
+)
+def test_other_scripts(table, text, encoding):
+    assert table(text.encode(encoding))[0] == text.split("\n")[0].split(",")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{CARD}\n{OTHER_CARD}\n",
+        f"Ada,{CARD}\n",
+        f"Ada,paid with {CARD}\nAlan,no note\nGrace,late\n",
+        "1,Ada\n2,Alan\n",
+        "1;1,5;2,5\n2;3,5;4,5\n",
+        "Ada Lovelace,London\nAlan Turing,Wilmslow\n",
+        "ada@example.com,gold\nalan@example.com,silver\n",
+        "ORD-1,open\nORD-2,paid\n",
+        f"1,,\n2,Alan,{CARD}\n3,Grace,{OTHER_CARD}\n",
+    ],
+)
+def test_a_first_row_of_data_is_no_header(table, text):
+    columns, rows = table(text)
+    separator = ";" if ";" in text else ","
+    assert rows == [[cell or None for cell in line.split(separator)] for line in text.splitlines()]
+    assert columns == [f"column{n + 1}" for n in range(len(rows[0]))]
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("Fruit,Colour\nApple,Red\nLime,Green\n", ["Fruit", "Colour"]),
+        ("Full Name,Home Town\nAda Lovelace,New York\n", ["Full Name", "Home Town"]),
+        ("region,2025,2026\nnorth,5,7\nsouth,6,8\n", ["region", "2025", "2026"]),
+        ("id,id,,id_1\n1,2,3,4\n", ["id", "id_2", "column3", "id_1"]),
+        (",score\n0,5\n1,7\n", ["column1", "score"]),
+        (f"id,{CARD},name\n1,2,Ada\n", ["id", "column2", "name"]),
+        ("id,name\n", ["id", "name"]),
+        (f"Card report\n\npan\n{CARD}\n{OTHER_CARD}\n", ["pan"]),
+        ("tags\nred|green\nblue|red\ngreen|blue\n", ["tags"]),
+    ],
+)
+def test_headers(table, text, columns):
+    assert table(text)[0] == columns
+
+
+@pytest.mark.parametrize(
+    ("body", "rows"),
+    [
+        ('1,"two\nlines, ""quoted"""\n', [["1", 'two\nlines, "quoted"']]),
+        ('1,"say \\"hi\\", then go"\n', [["1", 'say "hi", then go']]),
+        ('1,"never closed\n2,b\n3,"c"\n', [["1", "never closed"], ["2", "b"], ["3", "c"]]),
+        ("1\n2,b\n3,c,d\n", [["1", None, None], ["2", "b", None], ["3", "c", "d"]]),
+        ("1,\\N\n", [["1", None]]),
+    ],
+)
+def test_quotes_and_ragged_rows(table, body, rows):
+    assert table("id,note\n" + body)[1] == rows
+
+
+def test_a_sample_comes_from_all_over_and_is_repeatable(tmp_path):
+    (tmp_path / "t.csv").write_text("n\n" + "\n".join(map(str, range(10_000))))
+    rows = read(tmp_path, rows=10).rows("t.csv")
+    assert [int(n) // 1000 for [n] in rows] == list(range(10))
+    assert read(tmp_path, rows=10).rows("t.csv") == rows
