@@ -10,6 +10,7 @@ from graph_schema.facts import CONTENT, content_name
 from graph_schema.store import asset_reads
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
+from graph_schema.vocabulary import AssetKind
 from sql_lineage import Relation, Shape
 from workers.resolve.names import ScriptNames
 
@@ -49,7 +50,13 @@ class StoreCatalog:
             twins = self.twins(name.name)
             return digest(*twins) if len(twins) > 1 else ""
         shape = self.shape(name, asking_unit)
-        return "" if shape is None else digest(shape.columns)
+        return "" if shape is None else digest(shape.columns, self.dataset_type(name))
+
+    def dataset_type(self, urn: Urn) -> str | None:
+        """None unless a folder of this name has been scanned as one dataset."""
+        self.prefetch([urn])
+        claim = merge_claims(held.claim for held in self._claims[urn])
+        return claim.native_type if claim and claim.kind is AssetKind.DATASET else None
 
     def shape(self, urn: Urn, asking_unit: str) -> Shape | None:
         """A script's own claims are left out, or it could prove its own guesses."""
@@ -86,6 +93,12 @@ class RecordingCatalog:
             urn = self._names.relation(relation)
         except InvalidInput:
             return None
+        return self._shape(urn)
+
+    def dataset_type(self, urn: Urn) -> str | None:
+        return self._catalog.dataset_type(urn) if self._shape(urn) else None
+
+    def _shape(self, urn: Urn) -> Shape | None:
         try:
             shape = self._catalog.shape(urn, self._unit_id)
         except Exception as error:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from graph_schema.aliases import AliasRules
@@ -11,6 +12,7 @@ from graph_schema.platforms import UNPLACED_SQL, platform_of, platform_of_dialec
 from graph_schema.records import ScriptRecord
 from graph_schema.urn import MAX_URN_BYTES, Urn, is_urn
 from sql_lineage import ColumnName, Location, Relation, TableName
+from workers.resolve.datasets import dataset_or_itself
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 _SETTING = re.compile(r"(\w+)\s*=\s*'?([^\s']+)")
@@ -39,8 +41,11 @@ class Names:
 class ScriptNames:
     """What the tables and files in one script's SQL are called in the graph."""
 
-    def __init__(self, script: ScriptRecord, names: Names) -> None:
+    def __init__(
+        self, script: ScriptRecord, names: Names, dataset_type: Callable[[Urn], str | None]
+    ) -> None:
         self._script = script
+        self._dataset_type = dataset_type
         self._names = names
         self._relations: dict[Relation, Urn] = {}
         # Such a system has no rule for case of its own, so the dialect's applies.
@@ -52,7 +57,9 @@ class ScriptNames:
             reported = (
                 self._table(relation) if isinstance(relation, TableName) else self._file(relation)
             )
-            self._relations[relation] = self._names.canonical(reported)
+            self._relations[relation] = dataset_or_itself(
+                self._names.canonical(reported), self._dataset_type
+            )
         return self._relations[relation]
 
     def column(self, column: ColumnName) -> Urn:

@@ -54,8 +54,8 @@ class ScriptResolver:
     ) -> None:
         self._script = script
         self._aliases = names
-        self._names = ScriptNames(script, names)
-        self._catalog = RecordingCatalog(catalog, self._names, unit_id)
+        self._names = ScriptNames(script, names, lambda urn: self._catalog.dataset_type(urn))
+        self._catalog: RecordingCatalog = RecordingCatalog(catalog, self._names, unit_id)
         self._defines = script.defines and names.canonical(script.defines)
         self._result = Resolution(lookups=self._catalog.lookups)
         names.canonical(script.database)
