@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import dropwhile, islice
 
-from connectors.files.header import Cells, find_header
+from connectors.files.header import Cells, find_header, repeats
 from connectors.files.naming import safe_names
 from connectors.files.settings import MOST_COLUMNS
 from connectors.files.table import BadFile, Row, Table, Wanted, pick
@@ -32,8 +32,8 @@ def grid_table(format_name: str, grid: Callable[[], Iterator[Cells]]) -> Table:
     del first
 
     def body() -> Iterator[Cells]:
-        # Files that were joined end to end repeat their header.
-        return _without_totals(r for r in islice(rows(), start, None) if any(r) and r != header)
+        below = islice(rows(), start, None)
+        return _without_totals(row for row in below if any(row) and not repeats(row, header))
 
     row_count, width = 0, len(header)
     empty = {at for at, cell in enumerate(header) if not cell}

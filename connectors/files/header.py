@@ -41,7 +41,7 @@ def find_header(rows: Sequence[Cells]) -> tuple[int | None, int]:
     best: _Candidate | None = None
     first_data = None
     for order, index in enumerate(filled[:_DEEPEST_HEADER]):
-        below = [rows[at] for at in filled[order + 1 :] if rows[at] != rows[index]]
+        below = [rows[at] for at in filled[order + 1 :] if not repeats(rows[at], rows[index])]
         row = _Candidate(index, rows[index], below)
         if not row.spans_the_table:
             continue
@@ -49,7 +49,7 @@ def find_header(rows: Sequence[Cells]) -> tuple[int | None, int]:
             if not _is_preamble(rows, index):
                 first_data = index
                 break
-        elif best is None or row.displaces(best, parted=not any(rows[index - 1])):
+        elif best is None or row.displaces(best, rows[best.index + 1 : index]):
             best = row
     if best is not None:
         return best.index, best.index + 1
@@ -59,6 +59,11 @@ def find_header(rows: Sequence[Cells]) -> tuple[int | None, int]:
         start -= 1
     sensitive = (at for at in range(start) if any(map(holds_sensitive_value, rows[at])))
     return None, next(sensitive, start)
+
+
+def repeats(row: Cells, header: Cells) -> bool:
+    """Files that were joined end to end repeat their header. A single value may just recur."""
+    return row == header and _filled(header) > 1
 
 
 def starts_with_header(rows: Sequence[Cells]) -> bool:
@@ -72,7 +77,7 @@ def _is_preamble(rows: Sequence[Cells], index: int) -> bool:
         return False
     for at in range(index + 1, min(len(rows) - 1, _DEEPEST_HEADER)):
         if _filled(rows[at]) > 2 or (any(rows[at]) and not any(rows[at - 1])):
-            return _Candidate(at, rows[at], [row for row in rows[at + 1 :] if any(row)]).score > 0
+            return _Candidate(at, rows[at], [row for row in rows[at + 1 :] if any(row)]).score >= 0
     return False
 
 
@@ -86,7 +91,8 @@ class _Candidate:
     @property
     def spans_the_table(self) -> bool:
         """A title or a comment does not."""
-        if self._cells[0].startswith("# ") and any(len(r) != len(self._cells) for r in self._below):
+        uneven = self.filled == 1 or any(len(row) != len(self._cells) for row in self._below)
+        if self._cells[0].startswith("# ") and uneven:
             return False
         usual = median_high(map(_filled, self._below)) if self._below else 0
         if self.filled * 2 > usual:
@@ -106,9 +112,14 @@ class _Candidate:
         # In doubt it is data, since a value must never become a name.
         return sum(votes) - (0.1 if min(votes, default=-1) < 0 else 0)
 
-    def displaces(self, earlier: "_Candidate", parted: bool) -> bool:
+    def displaces(self, earlier: "_Candidate", between: Sequence[Cells]) -> bool:
+        parted = bool(between) and not any(between[-1])
         if self.score <= 0:
             return earlier.filled == 1 and self.filled > 2
+        if self.filled == 1 == earlier.filled:
+            # In a single column an empty row is also a null, so only the next row can be meant.
+            better = self.score > earlier.score or (parted and self.score == earlier.score)
+            return better and not any(map(any, between))
         wider = self.filled > earlier.filled
         return (wider or (parted and self.filled == earlier.filled)) and self.score >= earlier.score
 

@@ -19,8 +19,10 @@ from connectors.files.grid import grid_table
 from connectors.files.header import Cells
 from connectors.files.naming import safe_names
 from connectors.files.table import BadFile, Table
+from detection import holds_sensitive_value
 
 _MOST_ROWS = 1_048_576
+_LONGEST_NOTE = 5
 _HARMLESS_BYTES = 10_000_000
 _CHUNK = 1 << 20
 _PADDED = re.compile(r"0[0 \\-]*0")
@@ -63,9 +65,17 @@ def _tables(titles: list[str], rows: Callable[[int], Iterator[Cells]]) -> list[T
         replace(grid_table("Excel", partial(rows, index)), sheet=name)
         for index, name in enumerate(safe_names(titles, "sheet"))
     ]
-    # A sheet with one cell is a note, not a header.
-    with_data = [sheet for sheet in sheets if sheet.row_count or len(sheet.columns) > 1]
-    return with_data or [sheet for sheet in sheets if sheet.columns][:1] or sheets[:1]
+    filled = [sheet for sheet in sheets if sheet.columns]
+    return [sheet for sheet in filled if not _is_note(sheet)] or filled or sheets[:1]
+
+
+def _is_note(sheet: Table) -> bool:
+    """A lone cell, or a few lines of prose with nothing sensitive in them."""
+    if len(sheet.columns) > 1 or sheet.row_count > _LONGEST_NOTE:
+        return False
+    lines = [str(cell) for row in sheet.read(None) for cell in row]
+    is_prose = sheet.columns[0].name.count(" ") > 1 and all(" " in line for line in lines)
+    return not lines or (is_prose and not any(map(holds_sensitive_value, lines)))
 
 
 def _check_archive(stream: IO[bytes], content: Content) -> None:

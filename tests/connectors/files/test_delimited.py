@@ -68,6 +68,7 @@ def test_other_scripts(table, text, encoding):
         f"Ada,{CARD}\n",
         f"Ada,paid with {CARD}\nAlan,no note\nGrace,late\n",
         "1,Ada\n2,Alan\n",
+        "paid\nopen\npaid\n",
         "1;1,5;2,5\n2;3,5;4,5\n",
         "Ada Lovelace,London\nAlan Turing,Wilmslow\n",
         "ada@example.com,gold\nalan@example.com,silver\n",
@@ -93,6 +94,8 @@ def test_a_first_row_of_data_is_no_header(table, text):
         (f"id,{CARD},name\n1,2,Ada\n", ["id", "column2", "name"]),
         ("id,name\n", ["id", "name"]),
         (f"Card report\n\npan\n{CARD}\n{OTHER_CARD}\n", ["pan"]),
+        ("# made by a tool\nid\n1\n", ["id"]),
+        ("memo\nlate\n\ngift card\nearly\n", ["memo"]),
         ("tags\nred|green\nblue|red\ngreen|blue\n", ["tags"]),
     ],
 )

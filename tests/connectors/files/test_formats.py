@@ -61,7 +61,8 @@ def test_parquet(tmp_path):
 def test_a_workbook_with_one_sheet_of_data_has_its_columns(tmp_path):
     day = datetime.date(2026, 1, 31)
     data = [["Cards"], [], [None, "pan", "zip", "day"], [None, float(CARD), 1234, day]]
-    book = save_workbook(tmp_path / "b.xlsx", about=[["Exported by Finance"]], data=data)
+    about = [["Exported by Finance"], ["Do not edit"]]
+    book = save_workbook(tmp_path / "b.xlsx", about=about, data=data)
     book["data"]["C4"].number_format = "00000"
     book.save(tmp_path / "b.xlsx")
     result = read(tmp_path)
