@@ -43,6 +43,8 @@ def key_of(tokens: Tokens, piece: Piece, session: Session) -> Key | None:
         return None
     if session.temporaries or session.variables or session.attached or piece.assigns:
         return None
+    if session.routines.callable:
+        return None
     literals = tokens.positions(STRING) + tokens.positions(NUMBER)
     texts = list(map(_TEXT, tokens.items))
     for position in literals:
@@ -61,7 +63,7 @@ def recall(key: Key, tokens: Tokens, piece: Piece, session: Session) -> Statemen
         return None
     if any(session.known(relation) != answer for relation, answer in entry.answers):
         return None
-    return StatementLineage(piece.text, piece.line, entry.writes, None, entry.doubts)
+    return StatementLineage(piece.written, piece.line, entry.writes, None, entry.doubts)
 
 
 def remember(key: Key, tokens: Tokens, lineage: StatementLineage, analysis: Analysis) -> None:

@@ -11,6 +11,8 @@ MAX_QUERY_DEPTH = 80
 MAX_COLUMNS = 20_000
 #: Columns followed through one statement, counted again at each query that they pass.
 MAX_STEPS = 5_000_000
+#: How often a loop is read, or a script whose routines call each other.
+MAX_ROUNDS = 6
 #: Of an edge's expression. A longer one ends in an ellipsis.
 MAX_EXPRESSION_CHARACTERS = 1_000
 

@@ -6,21 +6,24 @@ from sqlglot._version import __version__ as sqlglot_version
 
 from sql_lineage import cache
 from sql_lineage.dialects import check_dialect, rules_of, sqlglot_dialect
-from sql_lineage.limits import Unreadable
+from sql_lineage.limits import MAX_ROUNDS, Unreadable
 from sql_lineage.model import Catalog, Defaults, Problem, ScriptLineage, StatementLineage
 from sql_lineage.query.analysis import Analysis
+from sql_lineage.rounds import read_in_order
+from sql_lineage.routines import Routines
 from sql_lineage.session import CatalogFailed, Session
+from sql_lineage.statements.conclusion import conclude
 from sql_lineage.statements.dispatch import dispatch, moves_nothing
 from sql_lineage.statements.dml import read_any
 from sql_lineage.statements.salvage import salvage
-from sql_lineage.statements.writes import conclude
+from sql_lineage.statements.variables import apply_guards
 from sql_lineage.syntax.bulk_rows import without_bulk_rows
 from sql_lineage.syntax.tokens import tokenise
-from sql_lineage.text.piece import Piece, PieceKind
+from sql_lineage.text.piece import Piece, PieceKind, Routine
 from sql_lineage.text.split import split_script
 
 #: Raise the first number with every change that can alter a result: stored results depend on it.
-PARSER_VERSION = f"2+sqlglot{sqlglot_version}"
+PARSER_VERSION = f"3+sqlglot{sqlglot_version}"
 
 _NO_DEFAULTS = Defaults()
 _log = logging.getLogger(__name__)
@@ -35,14 +38,21 @@ def analyse_script(
 ) -> ScriptLineage:
     """Never raises on bad SQL. Statements that move no data are left out of the result."""
     dialect = check_dialect(dialect)
-    session = Session(rules_of(dialect), catalog, defaults)
-    statements = []
-    try:
-        for number, piece in enumerate(split_script(text, dialect)):
-            if (statement := _analyse_piece(piece, number, session)) is not None:
-                statements.append(statement)
-    except CatalogFailed as failure:
-        raise failure.error from None
+    pieces = list(split_script(text, dialect))
+    routines, known = Routines(pieces), set[object]()
+    # Each reading carries values one call further, in either direction.
+    for _ in range(MAX_ROUNDS):
+        session = Session(rules_of(dialect), catalog, defaults, routines)
+        try:
+            statements = read_in_order(pieces, session, _analyse_piece)
+        except CatalogFailed as failure:
+            raise failure.error from None
+        if (facts := routines.facts()) <= known:
+            break
+        known |= facts
+    else:
+        problem = Problem(f"Values are passed on through {MAX_ROUNDS} or more calls in a row.")
+        statements.append(StatementLineage(pieces[0].written, pieces[0].line, problem=problem))
     return ScriptLineage(tuple(statements), session.definitions())
 
 
@@ -63,8 +73,10 @@ def _analyse_piece(piece: Piece, number: int, session: Session) -> StatementLine
             # The parser accepts much that no engine would, and gives odd trees for it.
             _log.debug("Line %d of a script raised %s.", piece.line, type(error).__name__)
             message = "The statement has a form that is not understood."
-    problem: Problem = salvage(message, Analysis(session, piece, number, read_any))
-    return StatementLineage(piece.text, piece.line, problem=problem)
+    problem = salvage(message, Analysis(session, piece, number, read_any))
+    if piece.routine:
+        session.routines.note_reads(piece.routine, map(session.table, problem.inputs))
+    return StatementLineage(piece.written, piece.line, problem=problem)
 
 
 def _analyse_statement(analysis: Analysis) -> StatementLineage | None:
@@ -78,7 +90,12 @@ def _analyse_statement(analysis: Analysis) -> StatementLineage | None:
     lineage = cache.recall(key, tokens, piece, session) if key else None
     if lineage is None:
         dispatch(tokens.rest(), analysis)
-        if not analysis.writes and not analysis.root.inputs and not analysis.root.uses:
+        is_idle = not analysis.writes and not analysis.root.inputs and not analysis.root.uses
+        if piece.guards:
+            apply_guards(analysis)
+        if piece.routine and piece.routine.name:
+            _note_reads(piece.routine, analysis)
+        if is_idle:
             return None
         lineage = conclude(analysis)
         if key:
@@ -87,3 +104,9 @@ def _analyse_statement(analysis: Analysis) -> StatementLineage | None:
         for write in lineage.writes:
             session.note_written(write.target)
     return lineage
+
+
+def _note_reads(routine: Routine, analysis: Analysis) -> None:
+    """What may reach a function's result: not what it only writes, nor what its callers pass."""
+    trails = analysis.root.reach(lambda trail: not trail.passed)
+    analysis.session.routines.note_reads(routine, (t for trail in trails for t in trail.inputs))

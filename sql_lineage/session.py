@@ -17,6 +17,7 @@ from sql_lineage.model import (
 )
 from sql_lineage.query.trail import Interim
 from sql_lineage.query.values import Table
+from sql_lineage.routines import Routines
 from sql_lineage.syntax.tokens import Name
 
 
@@ -54,8 +55,11 @@ class Draft:
 
 
 class Session:
-    def __init__(self, rules: Rules, catalog: Catalog | None, defaults: Defaults) -> None:
+    def __init__(
+        self, rules: Rules, catalog: Catalog | None, defaults: Defaults, routines: Routines
+    ) -> None:
         self.rules = rules
+        self.routines = routines
         self.database = defaults.database or None
         schemas = tuple(schema for schema in defaults.search_path if schema != "$user")
         if rules.depth == 2 and self.database and schemas in ((), (self.database,)):
@@ -65,7 +69,7 @@ class Session:
         self.use_schemas(schemas)
         self.first_path = self.path
         self.temporaries: dict[Name, Interim] = {}
-        #: By the line of their routine, and their name. Each has one column.
+        #: By the number of their routine, and their name. Each has one column.
         self.variables: dict[tuple[int, str], Interim] = {}
         #: For the alias of an attached database: its path and its platform.
         self.attached: dict[str, tuple[str, str]] = {}
@@ -73,7 +77,7 @@ class Session:
         #: Every question about a table that the current statement has asked, with its answer.
         self.answers: dict[Relation, Known | None] = {}
         self._catalog = catalog
-        self._tables: dict[Relation, Table] = {}
+        self._tables = routines.tables
 
     def use_database(self, database: str) -> None:
         self.database = database

@@ -54,6 +54,8 @@ class Analysis:
         self.changes_session = False
         #: How many queries are being read, one inside the other.
         self.depth = 0
+        #: How many calls of the script's own routines it has made.
+        self.calls = 0
         self._steps = 0
         self._spellings: dict[str, str] = {}
         self._tables: dict[Name, Table] = {}
@@ -90,9 +92,9 @@ class Analysis:
     def variable_key(self, name: str) -> tuple[int, str]:
         bare = name.lower().lstrip(":@$")
         # Outside T-SQL, a name with @ or $ belongs to the session and not to one routine.
-        if name.startswith(("@", "$")) and not self.rules.marked_variables:
+        if name.startswith(("@", "$")) and not self.rules.marked_variables and not bare.isdecimal():
             return 0, f"@{bare}"
-        return self.routine.line if self.routine else 0, bare
+        return self.routine.number if self.routine else 0, bare
 
     def table(self, relation: Relation) -> Table:
         if isinstance(relation, Location):

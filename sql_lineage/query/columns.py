@@ -21,6 +21,8 @@ from sql_lineage.query.scope import (
 from sql_lineage.query.values import CONSTANT, How, Value
 
 _SEQUENCE_VALUES = frozenset({"nextval", "currval"})
+#: Stands for each of the variables that psql has filled from a `*` of unknown columns.
+ANY_VARIABLE = "*"
 _TRIGGER_ROWS = frozenset({"new", "old"})
 
 
@@ -181,6 +183,8 @@ def _not_a_column(name: str, scope: Scope, rests: list[Rest], quoted: bool) -> V
     if is_variable(name, analysis) and (rests or not is_known(name, scope)):
         return variable(name, analysis)
     source = scope.source([name])
+    if source is None and analysis.trigger_table and name.lower() in _TRIGGER_ROWS:
+        return variable(name, analysis)
     if source is None or (not rests and is_known(name, scope)):
         return None
     if source.element is not None:
@@ -230,7 +234,10 @@ def is_variable(name: str, analysis: Analysis) -> bool:
 
 def variable(name: str, analysis: Analysis) -> Value:
     """What the script has put into a variable. One that it has not set comes from the caller."""
-    interim = analysis.session.variables.get(analysis.variable_key(name))
+    variables = analysis.session.variables
+    interim = variables.get(analysis.variable_key(name)) or variables.get(
+        analysis.variable_key(ANY_VARIABLE)
+    )
     if interim is not None:
         return analysis.read_interim(interim).at(1)
     if name.lower() in _TRIGGER_ROWS and (analysis.routine or analysis.trigger_table):

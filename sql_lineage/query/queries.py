@@ -10,10 +10,11 @@ from sql_lineage.limits import MAX_QUERY_DEPTH, TooLarge, Unreadable
 from sql_lineage.query import pivots, sources
 from sql_lineage.query.ctes import with_ctes
 from sql_lineage.query.expressions import evaluate, shape_by
-from sql_lineage.query.projections import Projection, pick_columns, project
+from sql_lineage.query.projections import Projection, project
 from sql_lineage.query.rows import Rows, value_of
 from sql_lineage.query.scope import Aliases, Scope, Source
 from sql_lineage.query.set_operations import combine, operands_of
+from sql_lineage.query.stars import pick_columns
 from sql_lineage.query.values import Value, either
 
 _ORDERINGS = ("order", "sort", "cluster", "distribute")
@@ -104,6 +105,9 @@ def _announce_aliases(node: exp.Select, scope: Scope) -> None:
 
 
 def _read_values(node: exp.Values, scope: Scope) -> Rows:
+    if len(node.expressions) == 1 and any(map(_is_record, cells_of(node.expressions[0]))):
+        # `VALUES (r.*)` gives a column for each of the record's fields.
+        return project(node.expressions[0], scope.child()).rows
     by_position: list[list[Value]] = []
     for row in node.expressions:
         for position, cell in enumerate(cells_of(row)):
@@ -118,6 +122,10 @@ def _read_values(node: exp.Values, scope: Scope) -> Rows:
             for position, values in enumerate(by_position)
         ]
     )
+
+
+def _is_record(cell: exp.Expr) -> bool:
+    return type(cell) is exp.Column and type(cell.this) is exp.Star
 
 
 def cells_of(row: exp.Expr) -> list[exp.Expr]:

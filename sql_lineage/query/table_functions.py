@@ -8,6 +8,7 @@ from graph_schema.vocabulary import Derivation
 from sql_lineage.query import columns, files
 from sql_lineage.query.analysis import Analysis
 from sql_lineage.query.expressions import evaluate, shape_by
+from sql_lineage.query.expressions.routine_calls import call_function
 from sql_lineage.query.rows import Item, Rest, Rows, blurred, opaque
 from sql_lineage.query.scope import Scope, Source
 from sql_lineage.query.values import CONSTANT, Doubt, How, Value, either, unknown
@@ -151,6 +152,9 @@ def _unnest(
     node: exp.Unnest, alias: str | None, names: list[str], numbered: bool, scope: Scope
 ) -> Source:
     analysis, rules = scope.analysis, scope.analysis.rules
+    is_pair = len(node.expressions) == 1 and len(names) == 2 and not numbered
+    if is_pair and (entries := _map_entries(node.expressions[0], scope)) is not None:
+        return Source(alias, entries.renamed(names))
     arrays = [evaluate(array, scope) for array in node.expressions]
     values = [
         element_of(array, "UNNEST", scope, fixed_length=isinstance(given, exp.Array))
@@ -190,6 +194,8 @@ def generate(call: exp.Expr, names: list[str], scope: Scope, alias: str | None =
         return _stack(call, names, scope)
     if isinstance(call, exp.QueryTransform):
         return Rows([Rest(shared=evaluate(call, scope))])
+    if type(call) is exp.Explode and (entries := _map_entries(call.this, scope)) is not None:
+        return entries.renamed(names)
     returned = _returned_columns(call, name, analysis)
     if returned is None:
         return _unknown_function(call, name, names, scope)
@@ -218,6 +224,16 @@ def generate(call: exp.Expr, names: list[str], scope: Scope, alias: str | None =
     elif name in ("string_split", "split"):
         unlisted = [("ordinal", _position_in(value))]
     return Rows(items, unlisted)
+
+
+def _map_entries(node: exp.Expr, scope: Scope) -> Rows | None:
+    """The keys and the values of a map that is built on the spot."""
+    if not isinstance(node, exp.Map | exp.VarMap) or not node.args.get("values"):
+        return None
+    parts = (("key", node.args["keys"]), ("value", node.args["values"]))
+    return Rows(
+        [(name, element_of(evaluate(part, scope), "UNNEST", scope)) for name, part in parts]
+    )
 
 
 def _returned_columns(call: exp.Expr, name: str, analysis: Analysis) -> str | None:
@@ -270,6 +286,8 @@ def _unknown_function(call: exp.Expr, name: str, names: list[str], scope: Scope)
     if not isinstance(call, exp.Func):
         reason = "A table's name is not known until the statement runs."
     doubts = {Doubt(None, reason)}
+    if name in analysis.session.routines.callable:
+        doubts |= call_function(call, scope)
     for argument in call.iter_expressions():
         if isinstance(argument, exp.Kwarg):
             argument = argument.expression

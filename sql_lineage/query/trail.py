@@ -1,9 +1,10 @@
 """What shapes the rows of a query, as against what flows into its columns."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from graph_schema.vocabulary import Derivation
-from sql_lineage.query.rows import Rows
+from sql_lineage.query.rows import Rest, Rows, value_of
 from sql_lineage.query.values import Doubt, Origin, Table, Value
 from sql_lineage.text.piece import Piece
 
@@ -11,7 +12,7 @@ from sql_lineage.text.piece import Piece
 class Trail:
     """Each CTE and temporary table has its own, which counts only where it is read."""
 
-    __slots__ = ("doubts", "implied", "inputs", "named", "piece", "shaping", "uses")
+    __slots__ = ("doubts", "implied", "inputs", "named", "passed", "piece", "shaping", "uses")
 
     def __init__(self) -> None:
         self.inputs: dict[Table, None] = {}
@@ -24,6 +25,8 @@ class Trail:
         self.uses: dict[Trail, None] = {}
         #: For a whole statement: its place in the script, and its text.
         self.piece: tuple[int, Piece] | None = None
+        #: It is that of an argument, and so belongs to the routine's caller.
+        self.passed = False
 
     def shape(self, value: Value, derivation: Derivation) -> None:
         shaping = self.shaping
@@ -36,12 +39,22 @@ class Trail:
         self.implied.update(dict.fromkeys(value.flows, derivation))
         self.doubts.update(value.doubts)
 
-    def reach(self) -> list["Trail"]:
+    def absorb(self, others: Iterable["Trail"]) -> None:
+        """Takes over what they hold, in place of using them."""
+        self.uses = {}
+        for other in others:
+            self.inputs.update(other.inputs)
+            self.shaping.update(other.shaping)
+            self.implied.update(other.implied)
+            self.doubts.update(other.doubts)
+            self.named.update(other.named)
+
+    def reach(self, within: Callable[["Trail"], bool] | None = None) -> list["Trail"]:
         """This trail and all that it uses, each once."""
         found, seen = [self], {self}
         for trail in found:
             for used in trail.uses:
-                if used not in seen:
+                if used not in seen and (within is None or within(used)):
                     seen.add(used)
                     found.append(used)
         return found
@@ -57,3 +70,14 @@ class Interim:
     automatic: frozenset[str] = frozenset()
     #: The script has put nothing into it, so that its rows come from elsewhere or from later on.
     unfilled: bool = False
+
+    def facts(self) -> set[object]:
+        """All that it can add to a statement's lineage, to tell when that has stopped growing."""
+        found: set[object] = set()
+        for item in self.rows.items:
+            name, value = "" if isinstance(item, Rest) else item[0], value_of(item)
+            found.update((name, origin) for origin in value.flows)
+            found.update((name, doubt) for doubt in value.doubts)
+        for trail in self.trail.reach():
+            found.update(trail.inputs, trail.shaping, trail.doubts)
+        return found

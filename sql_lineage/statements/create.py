@@ -15,6 +15,7 @@ from sql_lineage.session import Draft, Known
 from sql_lineage.statements import updates
 from sql_lineage.statements.definitions import define_from_query
 from sql_lineage.statements.dml import read_tokens
+from sql_lineage.statements.storage import is_remote, is_self_describing, paths_in
 from sql_lineage.statements.table_body import TableBody
 from sql_lineage.statements.transfers import load_by_name
 from sql_lineage.statements.writes import PendingWrite, Target, by_position, keep_temporary
@@ -23,10 +24,6 @@ from sql_lineage.syntax.tokens import STRING, Name, Tokens
 
 _TEMPORARY = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
 _QUERY_STARTS = frozenset({"SELECT", "WITH", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT"})
-_SELF_DESCRIBING = frozenset({"PARQUET", "ORC", "AVRO", "DELTA", "ICEBERG", "JSON"})
-_PATH_OPTIONS = frozenset({"LOCATION", "PATH", "URIS", "EXTERNAL_LOCATION", "FILENAME"})
-#: Engines that fill a table from a remote one, or from a queue.
-_REMOTE_ENGINES = frozenset({"DISTRIBUTED", "KAFKA", "MYSQL", "POSTGRESQL", "MERGE", "FEDERATED"})
 _AFTER_QUERY = (
     ("WITH", "NO", "DATA"),
     ("WITH", "DATA"),
@@ -67,6 +64,8 @@ def create_table(
             return
         draft = define_from_query(name, _under(body, rows, analysis), kind, temporary, analysis)
         _add_declarations(draft, body)
+        if draft is not None:
+            _write_files(draft.table, paths_in(options, external=False), analysis)
     elif (original := _cloned(options)) is not None:
         rows = analysis.read_named(original)[0]
         draft = define_from_query(name, rows, kind, temporary, analysis, LineageKind.COPY)
@@ -149,6 +148,15 @@ def _add_declarations(draft: Draft | None, body: TableBody) -> None:
         draft.foreign_keys, draft.primary_key = body.foreign_keys, body.primary_key
 
 
+def _write_files(table: TableName, paths: Sequence[str], analysis: Analysis) -> None:
+    """A table that is made from a query leaves its rows in the files at its location."""
+    for path in paths:
+        analysis.forget_shapes()
+        with analysis.apart() as trail:
+            rows = analysis.read_stored(table)
+        analysis.writes.append(PendingWrite(Location(path), LineageKind.EXPORT, rows.items, trail))
+
+
 def _cloned(options: Tokens) -> Name | None:
     options.at = 0
     options.take_any(("SHALLOW", "DEEP"))
@@ -171,14 +179,14 @@ def _create_empty(
     _add_borrowed_columns(body, options, analysis)
     names = tuple(dict.fromkeys(column.name for column in body.columns))
     complete = body.complete and bool(names)
-    paths = _paths(options, "EXTERNAL" in modifiers or "FOREIGN" in modifiers)
+    paths = paths_in(options, "EXTERNAL" in modifiers or "FOREIGN" in modifiers)
     items: list[Item] = [(column, CONSTANT) for column in names]
     if not complete:
         items.append(Rest(shared=CONSTANT))
     if paths:
-        by_name = any(_is_self_describing(token.text) for token in options.items)
+        by_name = any(is_self_describing(token.text) for token in options.items)
         items = load_by_name([Location(path) for path in paths], names, by_name, analysis)
-    elif _is_remote(options, modifiers):
+    elif is_remote(options, modifiers):
         analysis.hidden("The table's rows are kept in another system.")
     if temporary:
         interim = Interim(Rows(items), analysis.root, frozenset(body.automatic), unfilled=not paths)
@@ -219,36 +227,6 @@ def _add_borrowed_columns(body: TableBody, options: Tokens, analysis: Analysis) 
             # With a type it is a column of its own, and otherwise it names one.
             if len(key) > 1 and key.word(1) != "(":
                 body.read_element(key, session)
-
-
-def _is_self_describing(word: str) -> bool:
-    return word.upper() in _SELF_DESCRIBING or word.upper().endswith("DELIMITED_JSON")
-
-
-def _is_remote(options: Tokens, modifiers: Sequence[str]) -> bool:
-    engine = options.find("ENGINE", start=0)
-    if engine is not None:
-        return options.word(engine + 1 + (options.word(engine + 1) == "=")) in _REMOTE_ENGINES
-    return "FOREIGN" in modifiers or options.has(0, "USING", "JDBC")
-
-
-def _paths(options: Tokens, external: bool) -> list[str]:
-    """Where the files of an external table are."""
-    for index, word in enumerate(options.words):
-        is_engine = word in ("S3", "URL", "HDFS") and options.has(index + 1, "(", STRING)
-        if word not in _PATH_OPTIONS and not is_engine:
-            continue
-        options.at = index + 1
-        options.take("=")
-        if not is_engine and options.peek() in ("[", "("):
-            end = options.closing(options.at)
-            return [
-                options.items[i].text for i in range(options.at, end) if options.words[i] == STRING
-            ]
-        options.take("(")
-        if options.peek() == STRING or (external and options.peek().startswith("@")):
-            return [options.take_path()]
-    return []
 
 
 def write_generated(table: TableName, body: TableBody, analysis: Analysis) -> None:

@@ -8,7 +8,7 @@ from graph_schema.vocabulary import AssetKind
 from sql_lineage.limits import Unreadable
 from sql_lineage.query.analysis import Analysis
 from sql_lineage.query.rows import Rows
-from sql_lineage.statements import alter, create, dml, settings, transfers, variables
+from sql_lineage.statements import alter, calls, create, dml, settings, transfers, variables
 from sql_lineage.statements.definitions import define_from_query
 from sql_lineage.statements.output import take_output_clause
 from sql_lineage.statements.writes import Target
@@ -43,7 +43,7 @@ _MODIFIERS = _words(
 )
 _MYSQL_VIEW_OPTIONS = ("ALGORITHM", "DEFINER", "SQL", "SQL SECURITY")
 _KINDS = {"TABLE": AssetKind.TABLE, "VIEW": AssetKind.VIEW}
-_INERT_OBJECTS = _words("MACRO FUNCTION TYPE INDEX POLICY MASKING ROW ALERT")
+_INERT_OBJECTS = _words("TYPE INDEX POLICY MASKING ROW ALERT")
 QUERIES = _words("SELECT WITH ( FROM VALUES PIVOT UNPIVOT INSERT UPDATE DELETE MERGE")
 _DYNAMIC = "The statement runs SQL that is put together at run time."
 
@@ -131,6 +131,8 @@ def _create(tokens: Tokens, analysis: Analysis) -> None:
     elif word in ("TASK", "PIPE"):
         if tokens.skip_to("AS"):
             dispatch(tokens, analysis)
+    elif word in ("FUNCTION", "MACRO"):
+        calls.define_function(tokens, analysis)
     elif word == "RULE":
         _rule(tokens, analysis)
     elif word in ("SUBSCRIPTION", "DICTIONARY", "FLOW", "MODEL") or (
@@ -221,6 +223,8 @@ def _execute(tokens: Tokens, analysis: Analysis) -> None:
         alter.sp_rename(tokens, analysis)
     elif tokens.peek() in ("IMMEDIATE", "(", STRING) or "SP_EXECUTESQL" in head:
         raise Unreadable(_DYNAMIC)
+    else:
+        calls.call_procedure(tokens, analysis)
 
 
 def _prepare(tokens: Tokens, analysis: Analysis) -> None:

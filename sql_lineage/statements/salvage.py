@@ -29,8 +29,23 @@ _HEAD_CHARACTERS = 200_000
 
 def salvage(message: str, analysis: Analysis) -> Problem:
     tokens = _tokens_of(analysis)
-    session = analysis.session
     written, read = _Names(tokens).run()
+    inputs = _behind(read, analysis)
+    analysis.root.inputs = dict.fromkeys(map(analysis.table, inputs))
+    lost = opaque(message, (Doubt(table, message) for table in analysis.root.inputs))
+    targets = [t for name in written if (t := _spoil(name, tokens, lost, analysis)) is not None]
+    if analysis.piece.assigns:
+        variables.assign(lost, analysis)
+    return Problem(message, (*dict.fromkeys(targets), *_exported_to(tokens)), tuple(inputs))
+
+
+def tables_read(tokens: Tokens, analysis: Analysis) -> list[Relation]:
+    return _behind(_Names(tokens).run()[1], analysis)
+
+
+def _behind(read: list[Name], analysis: Analysis) -> list[Relation]:
+    """The permanent tables that these names stand for."""
+    session = analysis.session
     inputs: dict[Relation, None] = {}
     for name in read:
         if (interim := session.temporary(name)) is not None:
@@ -38,12 +53,7 @@ def salvage(message: str, analysis: Analysis) -> Problem:
             inputs.update((table.relation, None) for table in reached)
         elif not session.is_temporary_name(name):
             inputs[session.existing(name)] = None
-    analysis.root.inputs = dict.fromkeys(map(analysis.table, inputs))
-    lost = opaque(message, (Doubt(table, message) for table in analysis.root.inputs))
-    targets = [t for name in written if (t := _spoil(name, tokens, lost, analysis)) is not None]
-    if analysis.piece.assigns:
-        variables.assign(lost, analysis)
-    return Problem(message, (*dict.fromkeys(targets), *_exported_to(tokens)), tuple(inputs))
+    return list(inputs)
 
 
 def _tokens_of(analysis: Analysis) -> Tokens:

@@ -1,18 +1,24 @@
 """Follows values through the variables and cursor records of a routine."""
 
+from collections.abc import Sequence
+
+from graph_schema.vocabulary import Derivation, LineageKind
+from sql_lineage.query import columns
 from sql_lineage.query.analysis import Analysis
-from sql_lineage.query.rows import Rows
+from sql_lineage.query.columns import ANY_VARIABLE
+from sql_lineage.query.rows import Rest, Rows, blurred
 from sql_lineage.query.set_operations import merge_by_name
 from sql_lineage.query.trail import Interim, Trail
-from sql_lineage.query.values import Value, either
+from sql_lineage.query.values import Value, either, unknown
 from sql_lineage.statements.writes import Target
+
+_UNNAMED = "Variables are filled from a * whose columns are not known."
 
 
 def assign(rows: Rows, analysis: Analysis) -> None:
     """Gives the statement's rows to the variables that it fills."""
     names, variables = analysis.piece.assigns, analysis.session.variables
-    for position, name in enumerate(names, 1):
-        value = _record(rows) if len(names) == 1 else rows.at(position)
+    for name, value in _matched(names, rows):
         row, _, column = name.lstrip(":").partition(".")
         if row == "new" and column and analysis.trigger_table is not None:
             target = Target(analysis.trigger_table, analysis)
@@ -22,9 +28,35 @@ def assign(rows: Rows, analysis: Analysis) -> None:
         trail.uses[analysis.root] = None
         if analysis.piece.conditional and (earlier := variables.get(key)) is not None:
             trail.uses[earlier.trail] = None
-            value = _either_record(earlier.rows.at(1), value)
+            value = either_record(earlier.rows.at(1), value)
+        elif analysis.piece.conditional and column:
+            record = columns.variable(row, analysis)
+            value = either_record(columns.field(record, [column], analysis), value)
         variables[key] = Interim(Rows([(name, value)]), trail)
     analysis.changes_session = True
+
+
+def apply_guards(analysis: Analysis) -> None:
+    """The conditions under which a statement runs shape all that it writes, but not a view."""
+    if any(write.kind is LineageKind.VIEW for write in analysis.writes):
+        return
+    with analysis.apart() as trail:
+        for name in analysis.piece.guards:
+            trail.shape(columns.variable(name, analysis), Derivation.FILTER)
+    analysis.root.uses[trail] = None
+    analysis.guards += trail.reach()
+
+
+def _matched(names: Sequence[str], rows: Rows) -> list[tuple[str, Value]]:
+    if names[0].endswith("*"):
+        prefix = names[0][:-1]
+        found = [(prefix + item[0], item[1]) for item in rows.items if not isinstance(item, Rest)]
+        if rows.rests:
+            found.append((ANY_VARIABLE, unknown(blurred(rows.rests, _UNNAMED))))
+        return found
+    if len(names) == 1:
+        return [(names[0], _record(rows))]
+    return [(name, rows.at(position)) for position, name in enumerate(names, 1)]
 
 
 def _record(rows: Rows) -> Value:
@@ -35,7 +67,7 @@ def _record(rows: Rows) -> Value:
     return rows.whole()
 
 
-def _either_record(earlier: Value, later: Value) -> Value:
+def either_record(earlier: Value, later: Value) -> Value:
     if not earlier.flows and not earlier.doubts:
         return later
     both = either([earlier, later])

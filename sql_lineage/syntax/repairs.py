@@ -1,19 +1,15 @@
 """Rewrites ordinary SQL that sqlglot rejects or misreads into SQL with the same lineage."""
 
-import re
 from collections.abc import Callable
 
-from sqlglot.tokenizer_core import TokenType
-
-from sql_lineage.syntax.tokens import NUMBER, STRING, Tokens
+from sql_lineage.syntax import query_repairs
+from sql_lineage.syntax.tokens import STRING, Tokens
 
 #: Put in the place of a list of columns that a MERGE leaves out.
 EVERY_COLUMN = "every_column__"
 
 _VERBS = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE"})
 _MODIFIERS = frozenset({"LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE"})
-_NAME = re.compile(r"""(?:[\w.$]|"[^"]*"|`[^`]*`)+""")
-_NAMES = (TokenType.VAR, TokenType.IDENTIFIER)
 _OPERATORS = frozenset("+-*/%&|^")
 #: Rows of VALUES are compared only in a statement with more tokens than this.
 _FEW_TOKENS = 200
@@ -98,7 +94,7 @@ def _drop_clause(tokens: Tokens, clause: list[str]) -> None:
 def _verb(tokens: Tokens, index: int) -> None:
     """Drops what may stand between a verb and its table."""
     after = index + 1
-    while tokens.word(after) in _MODIFIERS:
+    while tokens.word(after) in _MODIFIERS or tokens.word(after).startswith("/*+"):
         tokens.splice(after, after + 1)
     if tokens.word(after) == "OR" and tokens.word(index) == "UPDATE" and index == 0:
         tokens.splice(after, after + 2)
@@ -159,23 +155,6 @@ def _compound_assignment(tokens: Tokens, index: int) -> None:
             tokens.words[position - 1 : position + 1] = [tokens.words[i] for i in order]
 
 
-def _bulk(tokens: Tokens, index: int) -> None:
-    """OPENROWSET(BULK 'path', ...) becomes a call with the path alone."""
-    if not tokens.has(index + 1, "(", "BULK", STRING):
-        return
-    end = tokens.closing(index + 1)
-    if tokens.has(end + 1, "WITH", "("):
-        tokens.splice(end + 1, tokens.closing(end + 2) + 1)
-    tokens.splice(index + 4, end)
-    tokens.splice(index, index + 3, "OPENROWSET_BULK(")
-
-
-def _identifier(tokens: Tokens, index: int) -> None:
-    """IDENTIFIER('a.b') becomes the name itself."""
-    if tokens.has(index + 1, "(", STRING, ")") and _NAME.fullmatch(tokens.items[index + 2].text):
-        tokens.splice(index, index + 4, tokens.items[index + 2].text)
-
-
 def _bare_insert_columns(tokens: Tokens, index: int) -> None:
     """Oracle and MySQL allow `INSERT INTO t (t.a, t.b)`."""
     start = tokens.find_any(("(", "SELECT", "VALUES", "WITH", "SET"), index)
@@ -187,18 +166,6 @@ def _bare_insert_columns(tokens: Tokens, index: int) -> None:
         for position in reversed(list(tokens.level(start + 1))):
             if tokens.word(position) == "." and tokens.rules.has_dual:
                 tokens.splice(position - 1, position + 1)
-
-
-def _stream(tokens: Tokens, index: int) -> None:
-    """In Databricks, `FROM STREAM(t)` and `FROM STREAM t` read `t`."""
-    if not tokens.rules.generators_in_select or tokens.word(index - 1) not in ("FROM", "JOIN"):
-        return
-    if tokens.word(index + 1) == "(":
-        end = tokens.closing(index + 1)
-        tokens.splice(end, end + 1)
-        tokens.splice(index, index + 2)
-    elif tokens.word(index + 2) in (".", "(") and tokens.items[index + 1].token_type in _NAMES:
-        tokens.splice(index, index + 1)
 
 
 def _remove_duplicates(tokens: Tokens, index: int) -> None:
@@ -214,30 +181,52 @@ def _by_position(tokens: Tokens, index: int) -> None:
             tokens.splice(index - 1, index + 1)
 
 
-def _operator(tokens: Tokens, index: int) -> None:
-    """pg_dump writes an extension's operator as OPERATOR(public.=)."""
-    if tokens.word(index + 1) == "(" and tokens.word(index + 3) == ".":
-        end = tokens.closing(index + 1)
-        if tokens.word(index + 4) != NUMBER and not tokens.word(index + 4)[:1].isalpha():
-            tokens.splice(index, end + 1, "||")
-
-
 def _returning_into(tokens: Tokens, index: int) -> None:
     into = tokens.find("INTO", start=index)
     if into is not None and tokens.word(0) in _VERBS:
         tokens.splice(into, tokens.find_any((), into))
 
 
+def _directory(tokens: Tokens, index: int) -> None:
+    """Spark's `DIRECTORY ['path'] USING format OPTIONS (...)` becomes Hive's form."""
+    using = index + 1 + (tokens.word(index + 1) == STRING)
+    if tokens.word(index - 1) not in ("OVERWRITE", "LOCAL") or tokens.word(using) != "USING":
+        return
+    end = tokens.closing(using + 3) + 1 if tokens.has(using + 2, "OPTIONS", "(") else using + 2
+    keys = [i for i in range(using, end) if tokens.items[i].text.lower() == "path"]
+    if using == index + 1 and keys:
+        path = keys[0] + 1 + (tokens.word(keys[0] + 1) == "=")
+        tokens.splice(path + 1, end)
+        end = path
+    tokens.splice(using, end)
+
+
+def _filegroup(tokens: Tokens, index: int) -> None:
+    """T-SQL's `SELECT ... INTO t ON filegroup FROM`."""
+    if tokens.rules.marked_variables:
+        on = tokens.find_any(("ON", "FROM", "USING", "SELECT"), index)
+        if tokens.word(on) == "ON" and tokens.word(on + 2) == "FROM":
+            tokens.splice(on, on + 2)
+
+
 _REPAIRS: tuple[tuple[str, Callable[[Tokens, int], None]], ...] = (
     *((verb, _verb) for verb in sorted(_VERBS)),
     ("DELETE", _delete),
     ("SET", _compound_assignment),
-    ("IDENTIFIER", _identifier),
+    ("IDENTIFIER", query_repairs.identifier),
     ("INSERT", _bare_insert_columns),
-    ("STREAM", _stream),
+    ("STREAM", query_repairs.stream),
     ("DUPLICATES", _remove_duplicates),
-    ("OPENROWSET", _bulk),
+    ("OPENROWSET", query_repairs.bulk),
     ("POSITION", _by_position),
-    ("OPERATOR", _operator),
+    ("OPERATOR", query_repairs.operator),
     ("RETURNING", _returning_into),
+    ("TOP", query_repairs.top),
+    ("USING", query_repairs.sort_operator),
+    ("USING", query_repairs.join_alias),
+    ("FUNCTION", query_repairs.inline_functions),
+    ("EXCLUDE", query_repairs.bare_exclusions),
+    ("DIRECTORY", _directory),
+    ("INTO", _filegroup),
+    (":", query_repairs.quoted_variable),
 )

@@ -14,6 +14,7 @@ from sqlglot.tokens import Tokenizer
 
 from sql_lineage.dialects import Rules, sqlglot_dialect
 from sql_lineage.limits import MAX_CHARACTERS, TooLarge, Unreadable
+from sql_lineage.syntax.foreign_quotes import with_double_quotes
 
 #: In `Tokens.words`, these stand for every token of their kind.
 STRING, NUMBER, QUOTED = "'", "0", '"'
@@ -51,7 +52,7 @@ def tokenise(text: str, rules: Rules) -> "Tokens":
     if len(text) > MAX_CHARACTERS:
         raise TooLarge(MAX_CHARACTERS, "characters")
     # After some first words, such as RENAME, sqlglot takes all the rest for one string.
-    sql = "," + text
+    sql = "," + (text if rules.name else with_double_quotes(text))
     try:
         items = _tokenizers.of(rules.name).tokenize(sql)
     except TokenError:

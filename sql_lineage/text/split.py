@@ -20,6 +20,8 @@ from sql_lineage.text.tokens import words
 
 _FIRST_WORD = re.compile(r"(\w*+)\s*+(:?)")
 _INTO = re.compile(r"\bINTO\b", re.IGNORECASE)
+_INLINE_FUNCTION = re.compile(r"\bWITH\s++(?:FUNCTION|PROCEDURE)\b", re.IGNORECASE)
+_GSET = re.compile(r"\\gset\b[ \t]*+(\w*)")
 _LOOKS_LIKE_TSQL = re.compile(r"(?i)GO\b|DECLARE\s+@|CREATE\s+PROC(?:EDURE)?\s+[\w.]+[\s(]+@")
 _MYSQL_TABLE = re.compile(r"CREATE\s+(?:TEMPORARY\s+)?(?:TABLE|DATABASE)\b", re.IGNORECASE)
 _PROCEDURAL = words(
@@ -47,13 +49,14 @@ def split_script(text: str, dialect: str) -> Iterator[Piece]:
 def _read_batches(script: Scope, found: list[Segment]) -> None:
     source, reader = script.source, BatchReader(script)
     for segment in found:
+        source.statement = source.text_of(segment)
         if segment.kind is SegmentKind.STOP:
             reader.end_batch()
         elif segment.kind is SegmentKind.BROKEN:
             add_broken(reader.scope, segment)
         elif segment.kind is SegmentKind.SQL:
-            if reader.is_plain and is_one_plain_statement(sql := source.text_of(segment)):
-                script.add(sql, segment.start)
+            if reader.is_plain and is_one_plain_statement(source.statement):
+                script.add(source.statement, segment.start)
             else:
                 reader.feed(source.tokens_of(segment))
 
@@ -82,6 +85,10 @@ def _read_statements(script: Scope, found: list[Segment]) -> None:
                 abandon(reader)
             reader = None
         script.in_block = script.in_block and bool(reader or waiting)
+        if not script.in_block:
+            script.exits.clear()
+        if segment.kind is not SegmentKind.DATA:
+            source.statement = source.text_of(segment)
         if segment.kind is SegmentKind.BROKEN:
             add_broken(reader.scope if reader else script, segment)
         elif segment.kind is SegmentKind.COMMAND:
@@ -117,6 +124,8 @@ def _is_procedural(source: Source, segment: Segment) -> bool:
         return word == "DO"
     if dialect == "mysql" and text.find(":=", segment.start, segment.end) >= 0:
         return True
+    if dialect == "oracle" and _INLINE_FUNCTION.search(text, segment.start, segment.end):
+        return True
     if word in ("SELECT", "WITH") and dialect in _INTO_FILLS_VARIABLES:
         return bool(_INTO.search(text, segment.start, segment.end))
     return word in _PROCEDURAL
@@ -124,14 +133,17 @@ def _is_procedural(source: Source, segment: Segment) -> bool:
 
 def _add_statement(script: Scope, segment: Segment, following: Segment | None) -> None:
     source = script.source
-    sql, command = source.text_of(segment), ""
+    sql, command = source.statement, ""
     if following and following.kind is SegmentKind.COMMAND and following.start == segment.end:
         command = source.text_of(following)
+        source.statement = source.text[segment.start : following.end].rstrip()
     if source.syntax.mysql_comments and "/*!" in sql and not _MYSQL_TABLE.match(sql):
         sql = script.render(source.tokens_of(segment))
     if command.startswith(r"\gexec"):
         for text in dict.fromkeys(embedded_writes(sql)) or ("?",):
             script.add(text, segment.start, kind=PieceKind.DYNAMIC, reason=DYNAMIC_REASON)
+    elif gset := _GSET.match(command):
+        script.add(sql, segment.start, assigns=[f"{gset[1].lower()}*"])
     elif file := output_file(command):
         # The line break ends any comment that the query ends with.
         copy = f"{sql}\n" if sql[:4].upper() == "COPY" else f"COPY ({sql}\n) TO STDOUT"

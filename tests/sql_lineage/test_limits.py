@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from sql_lineage import analyse_script
 from sql_lineage.limits import MAX_EXPRESSION_CHARACTERS
+from sql_lineage.text.routines.conditions import MOST_GUARDS
 
 
 def many(count, template, between=", "):
@@ -72,3 +73,18 @@ SET DELETE MERGE WHEN THEN CREATE TEMP TABLE VIEW ALTER RENAME TO DROP COPY 'f' 
 def test_no_text_raises(text, dialect):
     for statement in analyse_script(text, dialect=dialect).statements:
         assert statement.problem is None or not statement.writes
+
+
+def test_past_the_limit_of_conditions_each_is_a_problem():
+    exits = many(MOST_GUARDS + 1, "IF EXISTS (SELECT 1 FROM u{n}) RETURN", "\n")
+    script = analyse_script(f"CREATE PROC p AS {exits} INSERT t (i) VALUES (1)", dialect="tsql")
+    *_, refused, insert = script.statements
+    assert [table.parts for table in refused.problem.inputs] == [(f"u{MOST_GUARDS}",)]
+    assert len(insert.writes[0].inputs) == MOST_GUARDS
+
+
+def test_many_loops_keep_all_that_their_variable_may_hold():
+    loops = many(150, "WHILE 1 = 1 SELECT @i = x FROM u{n} WHERE y = 1", "\n")
+    script = analyse_script(f"DECLARE @i int {loops} INSERT t (i) VALUES (@i)", dialect="tsql")
+    (write,) = script.statements[-1].writes
+    assert len(write.direct) == len(write.indirect) == 150

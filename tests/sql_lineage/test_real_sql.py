@@ -39,7 +39,9 @@ def test_schema_dumps(shared_dir, file, dialect, views, foreign_keys):
     assert sum(definition.kind == "VIEW" for definition in script.definitions) == views
     assert sum(len(definition.foreign_keys) for definition in script.definitions) == foreign_keys
     gaps = [statement for statement in script.statements if not statement.complete]
-    assert all(gap.problem and "put together" in gap.problem.message for gap in gaps)
+    reasons = [r for gap in gaps for r in ([gap.problem.message] if gap.problem else gap.doubts)]
+    assert all("put together" in reason or "in its body" in reason for reason in reasons)
+    assert all(gap.problem or gap.doubts for gap in gaps)
 
 
 @pytest.mark.parametrize(

@@ -204,3 +204,39 @@ def test_dialects_have_other_names():
     assert list(map(check_dialect, ["PostgreSQL", "mssql", "generic"])) == ["postgres", "tsql", ""]
     with pytest.raises(InvalidInput, match="snowflake"):
         check_dialect("snowfake")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "script", "quoted"),
+    [
+        (
+            "postgres",
+            "DO $$ DECLARE v int; BEGIN {}; {} {}; END IF; END $$",
+            ["select x /* own */ into v from u", "if v>0 then", "insert into w (z) values (v)"],
+        ),
+        (
+            "tsql",
+            "DECLARE @v int\n{}\n{}\n{}",
+            ["select @v=x from u", "set @v += 1", "insert w (z) values (@v)"],
+        ),
+        (
+            "oracle",
+            "DECLARE {}; v NUMBER; BEGIN OPEN c; {}; {}; END;",
+            ["cursor c is select x from u", "fetch c into v", "insert into w (z) values (v)"],
+        ),
+        ("postgres", "{}", [r"\copy u (x) to out.csv"]),
+        ("postgres", "{}", [r"select x from u \g out.csv"]),
+        ("postgres", "DO $$ BEGIN {}; END $$", ["execute 'insert into w select * from ' || t"]),
+    ],
+)
+def test_a_statement_is_quoted_as_its_author_wrote_it(dialect, script, quoted):
+    statement = analyse_script(script.format(*quoted), dialect=dialect).statements[-1]
+    assert statement.sql == ";\n".join(quoted)
+
+
+def test_a_chain_of_calls_that_is_too_long_is_a_problem():
+    procedures = "".join(
+        f"CREATE PROCEDURE p{n}(i int) LANGUAGE sql AS $$ CALL p{n + 1}(i) $$;" for n in range(9)
+    )
+    script = analyse_script(f"{procedures} CALL p0((SELECT x FROM u))", dialect="postgres")
+    assert "calls in a row" in script.statements[-1].problem.message

@@ -49,6 +49,8 @@ def _rows(statement: Statement, index: int) -> int:
 def _is_constant(statement: Statement, start: int, end: int) -> bool:
     """An expression over a column or a variable is code rather than data."""
     tokens, in_type = statement.tokens, False
+    if key_at(tokens, start) == ":":
+        return False  # psql's :'variable'
     for index in range(start, end):
         token, after = tokens[index], token_at(tokens, index + 1)
         in_type = token.key in ("AS", "::") or (in_type and token.kind is Kind.WORD)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from sql_lineage.text.lexer import Kind, Tokens
 from sql_lineage.text.piece import PieceKind
-from sql_lineage.text.routines import variables
-from sql_lineage.text.routines.scope import Branch, Scope
+from sql_lineage.text.routines import conditions, variables
+from sql_lineage.text.routines.scope import Branch, Loop, Scope
 from sql_lineage.text.routines.statements import read_statement
 from sql_lineage.text.syntax import Language
 from sql_lineage.text.tokens import (
@@ -52,7 +52,11 @@ class _Frame:
     #: What was current before it opened.
     scope: Scope
     branch: Branch | None
+    guards: tuple[str, ...]
+    loops: tuple[Loop, ...]
     declares: bool = False
+    #: For Oracle's WITH FUNCTION: the statement's text before it, and where that starts.
+    head: tuple[str, int] | None = None
 
 
 class BlockReader:
@@ -67,7 +71,14 @@ class BlockReader:
         return bool(self._frames)
 
     def open_declarations(self) -> None:
-        self._frames.append(_Frame(self.scope, self.scope.branch, declares=True))
+        self._open()
+        self._frames[-1].declares = True
+
+    def open_inline_functions(self, tokens: Tokens, index: int) -> None:
+        """Oracle's `WITH FUNCTION ...` at `index`: routines, and then the rest of the statement."""
+        self.open_declarations()
+        self._frames[-1].head = self.scope.render(tokens[:index]), tokens[0].start
+        self.feed(tokens[index + 1 :])
 
     def close_all(self) -> None:
         while self._frames:
@@ -86,24 +97,32 @@ class BlockReader:
             elif has_label(tokens, index):
                 index += 2
             elif self._declaring() and key not in ("BEGIN", "END", "DECLARE"):
+                self.scope.source.quote(tokens[index:])
                 index = self._declaration(tokens, index)
             elif (step := _STEPS.get(key)) and key_at(tokens, index + 1) != ":=":
+                if key == "DECLARE":
+                    self.scope.source.quote(tokens[index:])
                 index = step(self, tokens, index)
             else:
                 self.plain_statement(tokens[index:])
                 return
 
     def plain_statement(self, tokens: Tokens) -> None:
+        self.scope.source.quote(tokens)
         if not self._other(self.scope, tokens):
             read_statement(self.scope, tokens)
+            conditions.note_exit(self.scope, tokens)
 
     def _declaring(self) -> bool:
         return bool(self._frames) and self._frames[-1].declares
 
-    def _open(self, *, branches: bool = False) -> None:
-        self._frames.append(_Frame(self.scope, self.scope.branch))
+    def _open(self, *, branches: bool = False, repeats: bool = False) -> None:
+        scope = self.scope
+        self._frames.append(_Frame(scope, scope.branch, scope.guards, scope.loops))
         if branches:
-            self.scope.branch = Branch()
+            scope.branch = Branch()
+        if repeats:
+            scope.open_loop()
 
     def _close(self) -> None:
         if self._frames:
@@ -112,6 +131,7 @@ class BlockReader:
                 branch.end = len(self.scope.drafts)
             self.scope = frame.scope
             self.scope.branch = frame.branch
+            self.scope.guards, self.scope.loops = frame.guards, frame.loops
 
     def _begin(self, tokens: Tokens, index: int) -> int:
         if self._declaring():
@@ -153,6 +173,13 @@ class BlockReader:
             index += 2
 
     def _declaration(self, tokens: Tokens, index: int) -> int:
+        head, source = self._frames[-1].head, self.scope.source
+        if head is not None and tokens[index].key not in ("PROCEDURE", "FUNCTION"):
+            self._close()
+            more_ctes = "" if tokens[index].key in ("SELECT", "(") else "WITH"
+            text = " ".join(filter(None, (head[0], more_ctes, self.scope.render(tokens[index:]))))
+            self.scope.add(text, head[1], written=source.text[head[1] : tokens[-1].end])
+            return len(tokens)
         if self.scope.language is Language.PLSQL:
             index += key_at(tokens, index) in ("MEMBER", "STATIC", "CONSTRUCTOR")
             key = key_at(tokens, index)
@@ -181,7 +208,8 @@ class BlockReader:
                 outer.source, outer.language, outer.drafts, name, line, outer.trigger_table, outer
             )
         if key_at(tokens, index + 2) == "(":
-            variables.declare_parameters(self.scope, arguments(tokens, index + 2))
+            given = arguments(tokens, index + 2)
+            self.scope.parameters = variables.declare_parameters(self.scope, given)
         return body
 
     def _exception(self, tokens: Tokens, index: int) -> int:
@@ -194,21 +222,33 @@ class BlockReader:
         return self._arm(tokens, index)
 
     def _arm(self, tokens: Tokens, index: int) -> int:
-        return self._after(tokens, index + 1, "THEN")
+        return self._condition(tokens, index, self._after(tokens, index + 1, "THEN"))
+
+    def _condition(self, tokens: Tokens, index: int, body: int) -> int:
+        if body <= len(tokens):
+            self.scope.source.quote(tokens[index:body])
+            conditions.guard(self.scope, tokens[index + 1 : body - 1])
+        return body
 
     def _else(self, tokens: Tokens, index: int) -> int:
         return index + 1
 
     def _loop(self, tokens: Tokens, index: int) -> int:
-        self._open()
+        self._open(repeats=True)
         return index + 1
 
     def _while(self, tokens: Tokens, index: int) -> int:
-        self._open()
-        return self._after(tokens, index + 1, "LOOP", "DO")
+        self._open(repeats=True)
+        return self._condition(tokens, index, self._after(tokens, index + 1, "LOOP", "DO"))
 
     def _until(self, tokens: Tokens, index: int) -> int:
-        return find(tokens, ("END",), index)
+        end = find(tokens, ("END",), index)
+        scope, known = self.scope, len(self.scope.guards)
+        self._condition(tokens, index, end + 1)
+        if scope.loops and len(scope.guards) > known:
+            # It decides whether the statements before it run again.
+            conditions.guard_loop(scope, scope.guards[-1])
+        return end
 
     def _forall(self, tokens: Tokens, index: int) -> int:
         self.scope.declare(token_at(tokens, index + 1))
@@ -216,8 +256,9 @@ class BlockReader:
 
     def _for(self, tokens: Tokens, index: int) -> int:
         scope = self.scope
-        self._open()
+        self._open(repeats=True)
         body = self._after(tokens, index + 1, "LOOP", "DO")
+        scope.source.quote(tokens[index:body])
         sign = next(
             (i for i in top_level(tokens, index) if i >= body or tokens[i].key in ("IN", "AS")),
             body,

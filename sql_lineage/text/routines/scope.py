@@ -9,11 +9,13 @@ from sql_lineage.text.lexer import Kind, Token, Tokens
 from sql_lineage.text.piece import Piece, PieceKind
 from sql_lineage.text.routines.source import Source
 from sql_lineage.text.syntax import Language
-from sql_lineage.text.tokens import bare_name, key_at
+from sql_lineage.text.tokens import bare_name, closing, key_at
 
 _NAMES = re.compile(r"[@:$]?\w[\w$#]*+")
 _WHOLE_RECORD = re.compile(r"\b(\w++)\.\*")
 _TRIGGER_ROWS = ("NEW", "OLD")
+#: A loop inside more than so many is read as a part of the one around it.
+_DEEPEST_LOOP = 3
 
 
 @dataclass(slots=True)
@@ -24,12 +26,21 @@ class Branch:
     end: int = sys.maxsize
 
 
+@dataclass(slots=True)
+class Loop:
+    number: int
+    #: The conditions under which a round has been cut short so far.
+    exits: dict[str, None] = field(default_factory=dict)
+
+
 @dataclass(frozen=True, slots=True)
 class Cursor:
     query: str
     parameters: tuple[str, ...] = ()
     kind: PieceKind = PieceKind.STATEMENT
     reason: str | None = None
+    #: The statement that declares or opens it.
+    written: str = ""
 
 
 @dataclass(slots=True)
@@ -43,6 +54,8 @@ class Draft:
     reads: tuple[str, ...] = ()
     #: It only marks variables as unknown, which matters only if something reads them later.
     is_warning: bool = False
+    #: It is a condition on variables alone, which matters only if they may hold a table's values.
+    tests_variables: bool = False
 
 
 @dataclass(eq=False)
@@ -57,6 +70,7 @@ class Scope:
     #: The package or routine that it is declared in.
     parent: "Scope | None" = None
     variables: set[str] = field(default_factory=set)
+    parameters: tuple[str, ...] = ()
     cursors: dict[str, Cursor] = field(default_factory=dict)
     #: A trigger's own names for its rows, in upper case, and the standard ones.
     renames: dict[str, str] = field(default_factory=dict)
@@ -67,6 +81,11 @@ class Scope:
     #: The records that have been filled field by field.
     pieced: set[str] = field(default_factory=set)
     branch: Branch | None = None
+    #: The conditions of the open IFs and WHILEs.
+    guards: tuple[str, ...] = ()
+    #: The conditions under which the routine may have ended by now.
+    exits: dict[str, None] = field(default_factory=dict)
+    loops: tuple[Loop, ...] = ()
     #: Whether a block is open at the script's own level.
     in_block: bool = False
     _last_read: dict[str, int] = field(default_factory=dict)
@@ -105,6 +124,7 @@ class Scope:
         reason: str | None = None,
         assigns: Iterable[str] = (),
         partly: bool = False,
+        written: str = "",
     ) -> None:
         assigned = tuple(assigns)
         if self.pieced:
@@ -121,9 +141,43 @@ class Scope:
         if self.variables or self.parent:
             read = tuple(filter(self.knows, dict.fromkeys(_NAMES.findall(text.lower()))))
         self._last_read.update(dict.fromkeys(read, len(self.drafts)))
-        piece = Piece(kind, text, self.source.line_at(position), None, reason, assigned, partly)
-        belongs = self.line or self.in_block or assigned or read
+        guards = self.all_guards()
+        piece = Piece(
+            kind,
+            text,
+            self.source.line_at(position),
+            reason=reason,
+            assigns=assigned,
+            conditional=partly,
+            written=written or self.source.statement or text,
+            guards=guards,
+            loops=tuple(loop.number for loop in self.loops),
+        )
+        belongs = self.line or self.in_block or assigned or read or guards
         self.drafts.append(Draft(piece, self if belongs else None, self.branch, read))
+
+    def all_guards(self) -> tuple[str, ...]:
+        exits = (name for loop in self.loops for name in loop.exits)
+        return tuple(dict.fromkeys((*self.exits, *exits, *self.guards)))
+
+    def open_loop(self) -> None:
+        if len(self.loops) < _DEEPEST_LOOP:
+            self.loops += (Loop(len(self.drafts)),)
+
+    def without_subscripts(self, tokens: Tokens) -> Tokens:
+        """PL/SQL's `v(i)` looks like a call. An element counts as its collection."""
+        if self.language is not Language.PLSQL or not (self.variables or self.parent):
+            return tokens
+        kept: list[Token] = []
+        index = 0
+        while index < len(tokens):
+            token = tokens[index]
+            kept.append(token)
+            is_free = key_at(tokens, index - 1) not in (".", "INTO")
+            index += 1
+            while is_free and key_at(tokens, index) == "(" and self.knows(token.key.lower()):
+                index = closing(tokens, index) + 1
+        return kept
 
     def lose_track(self, names: Iterable[str], position: int, reason: str) -> None:
         if names := tuple(names):
@@ -137,7 +191,7 @@ class Scope:
 
     def render(self, tokens: Tokens, *, expression: bool = False) -> str:
         """The SQL of `tokens`, laid out as it was. Comments and left-out tokens leave a space."""
-        text = self.source.text
+        text, tokens = self.source.text, self.without_subscripts(tokens)
         parts: list[str] = []
         # Snowflake writes a variable without its colon in expressions, but not in their queries.
         add_colons = expression and self.language is Language.SNOWFLAKE

@@ -1,6 +1,6 @@
 """The text of a script, or of a routine's quoted body."""
 
-from sql_lineage.text.lexer import Token, tokenize
+from sql_lineage.text.lexer import Token, Tokens, tokenize
 from sql_lineage.text.segments import Segment
 from sql_lineage.text.syntax import Syntax
 
@@ -11,6 +11,8 @@ class Source:
         self.syntax = syntax
         #: How many quoted bodies it is inside.
         self.depth = depth
+        #: The statement that is being read, as it is written.
+        self.statement = ""
         self._position = 0
         self._line = first_line
 
@@ -25,6 +27,10 @@ class Source:
 
     def text_of(self, segment: Segment) -> str:
         return self.text[segment.start : segment.end].rstrip()
+
+    def quote(self, tokens: Tokens) -> None:
+        if tokens:
+            self.statement = self.text[tokens[0].start : tokens[-1].end]
 
     def tokens_of(self, segment: Segment) -> list[Token]:
         return tokenize(self.text, self.syntax, segment.start, segment.end)

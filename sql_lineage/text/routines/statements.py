@@ -75,7 +75,7 @@ def without_current_of(tokens: Tokens) -> Tokens:
 def _sql(scope: Scope, tokens: Tokens) -> None:
     position = tokens[0].start
     tokens, names, partly = _without_into(scope, tokens)
-    tokens = without_current_of(tokens)
+    tokens = scope.without_subscripts(without_current_of(tokens))
     record = len(tokens) - 1
     if key_at(tokens, record - 1) == "VALUES" and tokens[record].kind in NAME_KINDS:
         text = f"{scope.render(tokens[:record])} ({tokens[record].text}.*)"

@@ -1,13 +1,14 @@
 """T-SQL's batches and routines, as plain SQL."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from sql_lineage.text.lexer import Kind, Token, Tokens
 from sql_lineage.text.piece import PieceKind
-from sql_lineage.text.routines import variables
+from sql_lineage.text.routines import conditions, variables
 from sql_lineage.text.routines.dynamic import DYNAMIC_REASON, add_dynamic, remember
 from sql_lineage.text.routines.header import read_header, routine_kind_at
-from sql_lineage.text.routines.scope import Branch, Scope
+from sql_lineage.text.routines.scope import Branch, Loop, Scope
 from sql_lineage.text.routines.statements import (
     add_filled_by_call,
     add_filled_in_passing,
@@ -36,14 +37,25 @@ _AFTER_COLUMNS = words("FROM WHERE ORDER GROUP UNION OPTION")
 _OPERATORS = words("+ - * / % & | ^")
 
 
+class _Place(NamedTuple):
+    """Where in the control flow a statement stands."""
+
+    branch: Branch | None = None
+    guards: tuple[str, ...] = ()
+    loops: tuple[Loop, ...] = ()
+
+
 class BatchReader:
     def __init__(self, script: Scope) -> None:
         self.scope = self._script = script
-        #: For each open BEGIN, the branch that it stands in.
-        self._blocks: list[Branch | None] = []
+        #: For each open BEGIN, the place to which its END goes back.
+        self._blocks: list[_Place] = []
         #: The IF, ELSE or WHILE whose statement comes next.
         self._governor = ""
-        self._last_branch: Branch | None = None
+        #: The place of the statement that the governor belongs to.
+        self._outer = _Place()
+        #: Where the last governed statement stood, for an ELSE.
+        self._last = _Place()
 
     @property
     def is_plain(self) -> bool:
@@ -54,7 +66,13 @@ class BatchReader:
         self._blocks.clear()
         self._governor = ""
         self.scope = self._script
-        self.scope.branch, self.scope.in_block = None, False
+        self.scope.exits.clear()
+        self._go_to(_Place())
+
+    def _go_to(self, place: _Place) -> None:
+        scope = self.scope
+        scope.branch, scope.guards, scope.loops = place
+        scope.in_block = False
 
     def feed(self, tokens: Tokens) -> None:
         start = 0
@@ -65,6 +83,7 @@ class BatchReader:
         """Reads up to the body of the next routine, and returns where that starts."""
         for first, end in cut(tokens, start):
             statement = tokens[first:end]
+            self.scope.source.quote(statement)
             if statement[0].key in ("CREATE", "ALTER"):
                 if routine_kind_at(statement) is not None and (body := self._enter(tokens, first)):
                     return body
@@ -90,7 +109,8 @@ class BatchReader:
             if _is_variable(token) and key_at(head, index + 1) == "TABLE":
                 _declare_table(scope, head[index : closing(head, index + 2) + 1])
             elif _is_variable(token):
-                scope.filled.add(scope.declare(token))
+                scope.parameters += (scope.declare(token),)
+        scope.filled.update(scope.parameters)
         if key_at(tokens, body) == "EXTERNAL":
             reason = "The routine's body is not SQL."
             scope.add("?", head[0].start, kind=PieceKind.DYNAMIC, reason=reason)
@@ -99,29 +119,37 @@ class BatchReader:
 
     def _statement(self, tokens: Tokens) -> None:
         scope, key = self.scope, tokens[0].key
+        if not self._governor:
+            self._outer = _Place(scope.branch, scope.guards, scope.loops)
         if key in ("IF", "ELSE", "WHILE"):
             self._governor = key if self._governor in ("", "WHILE") else self._governor
+            if key == "WHILE":
+                scope.open_loop()
+            elif key == "ELSE":
+                scope.guards = self._last.guards
+            conditions.guard(scope, tokens[1:])
             return
         if key_at(tokens, 1) == ":":
             return
-        outer = scope.branch
+        outer = self._outer
         if self._governor in ("IF", "ELSE") or (key == "BEGIN" and key_at(tokens, 1) == "CATCH"):
             scope.branch = Branch()
-            if self._governor == "ELSE" and self._last_branch:
-                scope.branch = self._last_branch
+            if self._governor == "ELSE" and self._last.branch:
+                scope.branch = self._last.branch
         scope.in_block = bool(self._governor or self._blocks)
         self._governor = ""
         if key == "BEGIN" and key_at(tokens, 1) not in _NOT_A_BLOCK:
             self._blocks.append(outer)
             return
         if key == "END" and key_at(tokens, 1) != "CONVERSATION":
-            outer = self._blocks.pop() if self._blocks else None
+            outer = self._blocks.pop() if self._blocks else _Place()
         elif key not in _MOVES_NOTHING and key not in ("BEGIN", "END"):
             _READERS.get(key, _sql)(scope, tokens)
-        if scope.branch and scope.branch is not outer:
+        conditions.note_exit(scope, tokens)
+        if scope.branch and scope.branch is not outer.branch:
             scope.branch.end = len(scope.drafts)
-            self._last_branch = scope.branch
-        scope.branch, scope.in_block = outer, False
+            self._last = _Place(scope.branch, scope.guards)
+        self._go_to(outer)
 
 
 def _body_start(tokens: Tokens, start: int) -> int:

@@ -17,7 +17,7 @@ from sql_lineage.text.routines.source import Source
 from sql_lineage.text.routines.variables import declare_parameters
 from sql_lineage.text.segments import Segment, SegmentKind, segments
 from sql_lineage.text.syntax import Language
-from sql_lineage.text.tokens import key_at, token_at, words
+from sql_lineage.text.tokens import find, key_at, token_at, words
 
 BROKEN_QUOTE = "A quote or a comment in it never ends."
 BROKEN_BLOCK = "A block in it never ends."
@@ -44,7 +44,7 @@ class Units:
     def start(self, tokens: Tokens) -> BlockReader:
         """Reads a statement at the script's own level. The reader is open if more belongs to it."""
         script = self._script
-        reader = self._routine(script, tokens, unquoted=True)
+        reader = self._routine(script, tokens, unquoted=True) or self._inline_functions(tokens)
         if reader is None:
             first, dialect = tokens[0].key, script.source.syntax.name
             scope, scripted = script, dialect in _HAS_SCRIPTING
@@ -59,6 +59,16 @@ class Units:
                 reader.plain_statement(tokens)
             else:
                 reader.feed(tokens)
+        return reader
+
+    def _inline_functions(self, tokens: Tokens) -> BlockReader | None:
+        if self._script.language is not Language.PLSQL or tokens[0].key in _BLOCK_STARTS:
+            return None
+        index = find(tokens, ("WITH",))
+        if key_at(tokens, index + 1) not in ("FUNCTION", "PROCEDURE"):
+            return None
+        reader = BlockReader(self._script, self._nested)
+        reader.open_inline_functions(tokens, index)
         return reader
 
     def _nested(self, scope: Scope, tokens: Tokens) -> bool:
@@ -99,7 +109,7 @@ class Units:
         language = Language.PLSQL if declares else outer.language
         scope = self._new_scope(outer, tokens, header.name, language)
         scope.trigger_table, scope.renames = header.table, header.renames
-        declare_parameters(scope, header.parameters)
+        scope.parameters = declare_parameters(scope, header.parameters)
         if header.kind == "PACKAGE":
             # A body sees the variables and cursors of its specification.
             specification = self._packages.setdefault(headers.last_part(header.name), scope)
@@ -131,7 +141,7 @@ class Units:
             scope.trigger_table, scope.renames = trigger.table, trigger.renames
             if is_trigger and not trigger.table:
                 scope.variables.update(("new", "old"))
-            declare_parameters(scope, header.parameters)
+            scope.parameters = declare_parameters(scope, header.parameters)
             line = outer.source.line_at(body.start)
             scope.source = Source(code, syntax, line, outer.source.depth + 1)
             self._body(scope, is_function=header.kind == "FUNCTION" and language != "plpgsql")
@@ -141,7 +151,7 @@ class Units:
         reader = BlockReader(scope, self._nested)
         broken = False
         for segment in segments(source.text, source.syntax, client=False):
-            tokens = source.tokens_of(segment)
+            tokens, source.statement = source.tokens_of(segment), source.text_of(segment)
             if segment.kind is SegmentKind.BROKEN:
                 broken = True
                 add_broken(reader.scope, segment)

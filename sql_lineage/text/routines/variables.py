@@ -1,6 +1,7 @@
 """Declarations, assignments and cursors, as the queries that fill variables."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from sql_lineage.text.keywords import QUERY_STARTERS
 from sql_lineage.text.lexer import Kind, Tokens
@@ -47,7 +48,8 @@ def target_at(scope: Scope, tokens: Tokens, start: int) -> tuple[str, int, bool]
         subscripted = True
         end = closing(tokens, end) + 1
         if key_at(tokens, end) == ".":
-            end = name_end(tokens, end + 1)
+            field, end = end + 1, name_end(tokens, end + 1)
+            name = ".".join([name, *map(bare_name, tokens[field:end:2])])
     return name, end, subscripted
 
 
@@ -66,10 +68,12 @@ def targets_at(scope: Scope, tokens: Tokens, start: int) -> tuple[list[str], int
 
 def declare_parameters(scope: Scope, parameters: Iterable[Tokens]) -> tuple[str, ...]:
     names = []
-    for parameter in parameters:
+    for position, parameter in enumerate(parameters, 1):
         rest = [token for token in parameter[:4] if token.key not in _MODES]
         if len(rest) > 1 and rest[0].kind in NAME_KINDS and rest[1].key not in _TYPES_OF_TWO_WORDS:
             names.append(scope.declare(rest[0]))
+        else:
+            names.append(f"${position}")
     scope.filled.update(names)
     return tuple(names)
 
@@ -123,7 +127,8 @@ def _declare_cursor(scope: Scope, tokens: Tokens) -> None:
 
 
 def bind_cursor(scope: Scope, name: str, query: Tokens, parameters: tuple[str, ...] = ()) -> None:
-    scope.cursors[name] = cursor_over(scope, query, parameters)
+    cursor = cursor_over(scope, query, parameters)
+    scope.cursors[name] = replace(cursor, written=scope.source.statement)
 
 
 def cursor_over(scope: Scope, query: Tokens, parameters: tuple[str, ...] = ()) -> Cursor:
@@ -156,7 +161,15 @@ def read_cursor(scope: Scope, cursor: Cursor | None, names: Iterable[str], posit
     if cursor is None:
         reason = "It reads a cursor that is opened elsewhere."
         cursor = Cursor("?", (), PieceKind.DYNAMIC, reason)
-    scope.add(cursor.query, position, kind=cursor.kind, reason=cursor.reason, assigns=names)
+    written = ";\n".join(dict.fromkeys(filter(None, (cursor.written, scope.source.statement))))
+    scope.add(
+        cursor.query,
+        position,
+        kind=cursor.kind,
+        reason=cursor.reason,
+        assigns=names,
+        written=written,
+    )
 
 
 def fetch(scope: Scope, tokens: Tokens) -> None:

@@ -40,7 +40,7 @@ def test_pieces_know_their_lines_and_their_routine():
         "BEGIN\n  DELETE FROM t;\n  DECLARE Late int; BEGIN\n DELETE FROM u; END;\nEND $$"
         " LANGUAGE plpgsql;\nSELECT 2"
     )
-    routine = Routine("s.f", 4, frozenset({"a", "late"}))
+    routine = Routine("s.f", 4, frozenset({"a", "late"}), parameters=("a", "$2"))
     found = [(piece.line, piece.routine) for piece in split_script(script, "postgres")]
     assert found == [(1, None), (6, routine), (8, routine), (10, None)]
 
@@ -74,7 +74,7 @@ def test_a_packages_variables_are_known_in_its_procedures():
         CREATE PACKAGE BODY k AS h NUMBER; PROCEDURE p(a NUMBER) IS BEGIN DELETE t; END; END;
     """
     (piece,) = split_script(script, "oracle")
-    assert piece.routine == Routine("k.p", 3, frozenset({"a", "g", "h"}))
+    assert piece.routine == Routine("k.p", 3, frozenset({"a", "g", "h"}), parameters=("a",))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,112 @@
+"""Turns what a statement has read and written into its lineage."""
+
+from itertools import groupby
+
+from graph_schema.vocabulary import Concealment, Derivation
+from sql_lineage.model import (
+    ColumnName,
+    DirectEdge,
+    IndirectEdge,
+    Input,
+    StatementLineage,
+    Write,
+)
+from sql_lineage.query.analysis import Analysis
+from sql_lineage.query.rows import Rows
+from sql_lineage.query.trail import Trail
+from sql_lineage.query.values import Doubt, How, Origin, Table
+from sql_lineage.statements.writes import PendingWrite, merged
+
+_DERIVATIONS: dict[How, tuple[Derivation, Concealment | None]] = {
+    How.COPY: (Derivation.COPY, None),
+    How.CAST: (Derivation.CAST, None),
+    How.EXPRESSION: (Derivation.EXPRESSION, None),
+    How.AGGREGATE: (Derivation.AGGREGATE, None),
+    How.TESTED: (Derivation.EXPRESSION, None),
+    How.TESTED_AGGREGATE: (Derivation.AGGREGATE, None),
+    How.LAST_DIGITS: (Derivation.MASK, Concealment.LAST_DIGITS),
+    How.ENCRYPTION: (Derivation.MASK, Concealment.ENCRYPTION),
+    How.HASH: (Derivation.MASK, Concealment.HASH),
+    How.REDACTION: (Derivation.MASK, Concealment.REDACTION),
+    How.KEYED_HASH: (Derivation.MASK, Concealment.KEYED_HASH),
+    How.COUNT: (Derivation.AGGREGATE, Concealment.COUNT),
+}
+#: Of the statements that filled temporary tables for a statement, at most this many are quoted.
+_QUOTED_STATEMENTS = 50
+
+
+def conclude(analysis: Analysis) -> StatementLineage:
+    writes, reasons = [], set[str]()
+    reached: dict[Trail, None] = {}
+    for pending in analysis.writes:
+        trails = [*pending.trail.reach(), *analysis.guards]
+        reached.update(dict.fromkeys(trails))
+        write, doubts = _write(pending, trails, analysis)
+        writes.append(write)
+        reasons.update(doubt.reason for doubt in doubts)
+    piece = analysis.piece
+    earlier = sorted(
+        {
+            t.piece[0]: t.piece[1].written for t in reached if t.piece and t is not analysis.root
+        }.items()
+    )
+    quoted = [*(text for _, text in earlier[-_QUOTED_STATEMENTS:]), piece.written]
+    # One statement may have given several pieces.
+    sql = ";\n".join(text for text, _ in groupby(quoted))
+    return StatementLineage(sql, piece.line, tuple(writes), None, tuple(sorted(reasons)))
+
+
+def _write(
+    pending: PendingWrite, trails: list[Trail], analysis: Analysis
+) -> tuple[Write, set[Doubt]]:
+    doubts: set[Doubt] = set()
+    tables: dict[Table, None] = {}
+    shaping: dict[tuple[Origin, Derivation], None] = {}
+    implied: dict[Origin, Derivation] = {}
+    named = dict(analysis.root.named)
+    for trail in trails:
+        doubts |= trail.doubts
+        tables.update(trail.inputs)
+        shaping.update(trail.shaping)
+        implied.update(trail.implied)
+        named.update(trail.named)
+    columns = {origin: ColumnName(origin[0].relation, origin[1]) for origin in named}
+
+    def column_name(origin: Origin) -> ColumnName:
+        return columns.get(origin) or ColumnName(origin[0].relation, origin[1])
+
+    direct: list[DirectEdge] = []
+    target = analysis.table(pending.target)
+    rows = Rows(pending.items)
+    for rest in rows.rests:
+        doubts |= rest.blurred()
+    for name, value in merged(rows).placed():
+        doubts |= value.doubts
+        for origin, flow in value.flows.items():
+            if origin[0] is not target:
+                tables[origin[0]] = None
+            implied.pop(origin, None)
+            derivation, concealment = _DERIVATIONS[flow[0]]
+            if derivation is Derivation.COPY and origin[1].lower() != name.lower():
+                derivation = Derivation.RENAME
+            sql = analysis.formulas.expression(origin, flow)
+            direct.append(
+                DirectEdge(column_name(origin), name, derivation, sql, concealment, flow[2])
+            )
+    if implied:
+        for origin, _ in shaping:
+            implied.pop(origin, None)
+        shaping.update(dict.fromkeys(implied.items()))
+
+    unsure = {doubt.table for doubt in doubts}
+    own = target if pending.in_place else None
+    write = Write(
+        pending.target,
+        pending.kind,
+        tuple(Input(table.relation, table not in unsure) for table in tables if table is not own),
+        tuple(direct),
+        tuple([IndirectEdge(column_name(origin), derivation) for origin, derivation in shaping]),
+        tuple(columns.values()),
+        min((doubt.reason for doubt in doubts if doubt.table is None), default=None),
+    )
+    return write, doubts
