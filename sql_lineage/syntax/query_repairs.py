@@ -105,6 +105,9 @@ def quoted_variable(tokens: Tokens, index: int) -> None:
     """psql's `:'name'` is the variable `:name`, as a literal."""
     if tokens.rules.name in ("postgres", "redshift") and tokens.word(index + 1) == STRING:
         colon, name = tokens.items[index : index + 2]
-        is_key = tokens.word(index - 1) in (STRING, NUMBER)
+        before = tokens.items[index - 1]
+        # As in JSON_OBJECT(a:'b') and in a slice.
+        is_key = before.token_type in _NAMES and before.end + 1 == colon.start
+        is_key |= tokens.word(index - 1) in (STRING, NUMBER)
         if name.start == colon.end + 1 and name.text.isidentifier() and not is_key:
             tokens.splice(index + 1, index + 2, name.text)

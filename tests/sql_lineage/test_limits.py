@@ -88,3 +88,9 @@ def test_many_loops_keep_all_that_their_variable_may_hold():
     script = analyse_script(f"DECLARE @i int {loops} INSERT t (i) VALUES (@i)", dialect="tsql")
     (write,) = script.statements[-1].writes
     assert len(write.direct) == len(write.indirect) == 150
+
+
+def test_nested_calls_of_a_routine_that_writes_are_refused():
+    function = "CREATE FUNCTION f(i int) RETURNS int AS $$ INSERT INTO t (i) VALUES (i) $$"
+    script = analyse_script(f"{function}; SELECT {'f(' * 40}1{')' * 40}", dialect="postgres")
+    assert "steps of analysis" in script.statements[-1].problem.message

@@ -4,9 +4,7 @@ from sqlglot import exp
 
 from graph_schema.vocabulary import Derivation
 from sql_lineage.query.expressions.walk import Walk, shape_by
-from sql_lineage.query.values import (
-    How,
-)
+from sql_lineage.query.values import IN_SERIES, How
 
 
 def window(walk: Walk, node: exp.Expr, how: How) -> None:
@@ -47,8 +45,12 @@ def within_group(walk: Walk, node: exp.Expr, how: How) -> None:
     if isinstance(node.this, exp.PercentileCont | exp.PercentileDisc | exp.Mode) or (
         not node.this.find(exp.Column)
     ):
-        shape_by(node.expression, walk.scope, Derivation.SORT)
-        walk.descend(node, how, How.AGGREGATE)
+        walk.scope.aggregates += 1
+        walk.push(node.this, how, How.AGGREGATE)
+        series = IN_SERIES[IN_SERIES[how][How.AGGREGATE]]
+        for key, value, step in Walk(walk.scope).run(node.expression):
+            walk.scope.analysis.trail.shape(value, Derivation.SORT)
+            walk.operands.append((key, value, series[step]))
     else:
         picked(walk, node, how)
 

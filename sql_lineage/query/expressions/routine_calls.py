@@ -14,6 +14,8 @@ from sql_lineage.text.piece import Routine
 #: A parameter's name, where the call gives it, and its value.
 Argument = tuple[str | None, exp.Expr]
 
+#: Arguments are read again here, so that nested calls would take long before reaching the limit.
+_STEPS_OF_A_CALL = 500
 _OVERLOADED = "It is not known which of the routines of that name is called."
 
 
@@ -46,6 +48,7 @@ def pass_arguments(called: Sequence[Routine], arguments: Sequence[Argument], sco
     if not storing or analysis.root.piece is None:
         return
     analysis.calls += 1
+    analysis.spend(_STEPS_OF_A_CALL)
     for position, (name, node) in enumerate(arguments):
         # The caller's conditions decide which values are passed.
         outer = analysis.trail
