@@ -3,14 +3,7 @@
 from itertools import groupby
 
 from graph_schema.vocabulary import Concealment, Derivation
-from sql_lineage.model import (
-    ColumnName,
-    DirectEdge,
-    IndirectEdge,
-    Input,
-    StatementLineage,
-    Write,
-)
+from sql_lineage.model import ColumnName, DirectEdge, IndirectEdge, Input, StatementLineage, Write
 from sql_lineage.query.analysis import Analysis
 from sql_lineage.query.rows import Rows
 from sql_lineage.query.trail import Trail

@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graph_schema.vocabulary import LineageKind
-from sql_lineage.model import (
-    Location,
-    Relation,
-)
+from sql_lineage.model import Location, Relation
 from sql_lineage.query.analysis import Analysis
 from sql_lineage.query.rows import Item, Rest, Rows, blurred
 from sql_lineage.query.trail import Interim, Trail

@@ -7,14 +7,7 @@ from sql_lineage.query.expressions.routine_calls import call_function
 from sql_lineage.query.expressions.structs import struct
 from sql_lineage.query.expressions.walk import Walk, evaluate
 from sql_lineage.query.scope import Scope
-from sql_lineage.query.values import (
-    IN_SERIES,
-    Doubt,
-    How,
-    Value,
-    either,
-    unknown,
-)
+from sql_lineage.query.values import IN_SERIES, Doubt, How, Value, either, unknown
 
 #: Functions that fetch data which their arguments do not name as a table.
 _FETCHERS = frozenset(

@@ -6,11 +6,7 @@ from sql_lineage.query import columns
 from sql_lineage.query.expressions.functions import opaque
 from sql_lineage.query.expressions.walk import Walk, evaluate
 from sql_lineage.query.rows import Rows
-from sql_lineage.query.values import (
-    CONSTANT,
-    IN_SERIES,
-    How,
-)
+from sql_lineage.query.values import CONSTANT, IN_SERIES, How
 from sql_lineage.syntax.tokens import name_in
 
 

@@ -6,13 +6,7 @@ from sql_lineage.query import columns, masks
 from sql_lineage.query.expressions.walk import Walk, evaluate
 from sql_lineage.query.rows import Item, Rows
 from sql_lineage.query.scope import column_in
-from sql_lineage.query.values import (
-    IN_SERIES,
-    Formula,
-    How,
-    Operand,
-    computed,
-)
+from sql_lineage.query.values import IN_SERIES, Formula, How, Operand, computed
 
 _XML_METHODS = frozenset({"value", "query", "exist", "nodes"})
 

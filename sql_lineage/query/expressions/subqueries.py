@@ -6,12 +6,7 @@ from sql_lineage.query import columns
 from sql_lineage.query.expressions.walk import QUERIES, Walk
 from sql_lineage.query.rows import Rows, value_of
 from sql_lineage.query.scope import Scope
-from sql_lineage.query.values import (
-    CONSTANT,
-    IN_SERIES,
-    How,
-    either,
-)
+from sql_lineage.query.values import CONSTANT, IN_SERIES, How, either
 
 
 def subquery(node: exp.Expr, scope: Scope) -> Rows:

@@ -9,15 +9,7 @@ from graph_schema.vocabulary import Derivation
 from sql_lineage.query import columns, masks
 from sql_lineage.query.scope import Scope
 from sql_lineage.query.set_operations import merge
-from sql_lineage.query.values import (
-    CONSTANT,
-    IN_SERIES,
-    Formula,
-    How,
-    Operand,
-    Value,
-    computed,
-)
+from sql_lineage.query.values import CONSTANT, IN_SERIES, Formula, How, Operand, Value, computed
 
 #: They hand on a struct, or an array of structs, with its fields as they are.
 _KEEP_FIELDS = (

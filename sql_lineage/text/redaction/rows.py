@@ -4,12 +4,7 @@ from collections.abc import Iterator
 
 from sql_lineage.text.lexer import Kind
 from sql_lineage.text.redaction.names import is_secret_name
-from sql_lineage.text.redaction.statement import (
-    LITERALS,
-    PATH_FUNCTIONS,
-    Role,
-    Statement,
-)
+from sql_lineage.text.redaction.statement import LITERALS, PATH_FUNCTIONS, Role, Statement
 from sql_lineage.text.tokens import NAME_KINDS, key_at, token_at, words
 
 _CONSTANT_WORDS = words("NULL TRUE FALSE DEFAULT ARRAY AS CURRENT_DATE CURRENT_TIMESTAMP SYSDATE")

@@ -13,15 +13,7 @@ from sql_lineage.text.routines import conditions, variables
 from sql_lineage.text.routines.scope import Branch, Loop, Scope
 from sql_lineage.text.routines.statements import read_statement
 from sql_lineage.text.syntax import Language
-from sql_lineage.text.tokens import (
-    arguments,
-    bare_name,
-    find,
-    key_at,
-    token_at,
-    top_level,
-    words,
-)
+from sql_lineage.text.tokens import arguments, bare_name, find, key_at, token_at, top_level, words
 
 _TRANSACTION = words(
     "TRANSACTION TRAN WORK NAME ISOLATION READ DEFERRED IMMEDIATE EXCLUSIVE DISTRIBUTED"
