@@ -10,12 +10,13 @@ from api import endpoint, graphiql
 from api.errors import Unauthenticated, describe
 from api.reader import off_loop
 from api.services import Services
-from graph_schema.errors import HeadwaterError, TimedOut, Unavailable
+from graph_schema.errors import Forbidden, HeadwaterError, TimedOut, Unavailable
 from graph_schema.store.database import StoreRefused
 from graph_schema.store.migrations import MIGRATIONS, stored_format
 
 _STATUS = {
     Unauthenticated: 401,
+    Forbidden: 403,
     endpoint.TooLarge: 413,
     Unavailable: 503,
     StoreRefused: 503,

@@ -1,39 +1,57 @@
 """One GraphQL request: who asks, what they see, and how much they have been given."""
 
-from collections.abc import Sized
+from collections.abc import Mapping, Sized
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import strawberry
+from graphql import OperationType
 from strawberry.permission import BasePermission
 
+from api.audit_details import details_of
 from api.reader import Reader
 from api.services import Services
 from graph_schema.errors import Forbidden, InvalidInput, LimitExceeded
+from graph_schema.store.audit import audited
 from graph_schema.store.database import Database
 from graph_schema.store.snapshot import Snapshot
-from graph_schema.store.tokens import Token
 from graph_schema.vocabulary import Role
+from investigation.writing import blanked
 
 S = TypeVar("S", bound=Sized)
 
 
+@dataclass(frozen=True, slots=True)
+class Caller:
+    name: str
+    role: Role
+
+
 class Context:
-    def __init__(self, services: Services, token: Token, snapshot: Snapshot) -> None:
+    def __init__(self, services: Services, caller: Caller, snapshot: Snapshot) -> None:
         self.services = services
-        self.token = token
-        self.reader = Reader(snapshot)
+        self.caller = caller
+        self.user = caller.name
+        self.reader = Reader(snapshot, self.user)
         #: The paths of the plain lists that hold less than there is.
         self.truncated: list[list[str | int]] = []
+        #: The labels of what was taken out of the caller's text.
+        self.blanked: set[str] = set()
         self._items = 0
 
     @property
     def database(self) -> Database:
         return self.reader.snapshot.database
 
-    def after_write(self) -> Reader:
-        """A reader that has cached nothing from before a mutation."""
-        self.reader = Reader(self.reader.snapshot)
-        return self.reader
+    def begin_change(self, action: str, arguments: Mapping[str, Any]) -> None:
+        """What is written next is logged as this change. Nothing read before it stays cached."""
+        database = audited(self.database, self.user, action, details_of(arguments))
+        self.reader = Reader(replace(self.reader.snapshot, database=database), self.user)
+
+    def blank(self, text: str) -> str:
+        text, labels = blanked(text)
+        self.blanked.update(labels)
+        return text
 
     def counted(self, items: S) -> S:
         """Limits on the query's text cannot bound a reply, since nested lists multiply."""
@@ -55,13 +73,25 @@ class Context:
 Info = strawberry.Info[Context, None]
 
 
+def given_fields(changes: object) -> dict[str, Any]:
+    return {name: value for name, value in vars(changes).items() if value is not strawberry.UNSET}
+
+
 class _HasRole(BasePermission):
+    """Every mutation has one, so none can go unchecked or unlogged."""
+
     role: Role
 
     def has_permission(self, source: Any, info: Info, **arguments: Any) -> bool:
-        if not info.context.token.role.includes(self.role):
+        if not info.context.caller.role.includes(self.role):
             raise Forbidden(f"`{info.field_name}` needs the role {self.role.lower()}.")
+        if info.operation.operation is OperationType.MUTATION and info.path.prev is None:
+            info.context.begin_change(info.field_name, arguments)
         return True
+
+
+class IsViewer(_HasRole):
+    role = Role.VIEWER
 
 
 class IsAnalyst(_HasRole):

@@ -11,16 +11,17 @@ from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOpe
 from strawberry.types.graphql import OperationType
 
 from api.context import Context
-from api.errors import BadRequest, Unauthenticated, describe_graphql
+from api.errors import BadRequest, describe_graphql
 from api.query_limits import check_query
 from api.reader import off_loop
 from api.schema import schema
 from api.services import Services
+from api.settings import ApiSettings
+from api.sign_in import sign_in
 from graph_schema.errors import LimitExceeded, TimedOut
-from graph_schema.store import tokens
 from graph_schema.store.database import Database
 from graph_schema.store.snapshot import Snapshot
-from graph_schema.store.tokens import Token
+from graph_schema.vocabulary import Role
 
 _MOST_ERRORS = 20
 
@@ -36,16 +37,6 @@ class _Operation:
     name: str | None
 
 
-async def sign_in(database: Database, request: Request) -> Token:
-    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not secret.strip():
-        raise Unauthenticated("Send a token, as `Authorization: Bearer TOKEN`.")
-    token = await off_loop(tokens.authenticate, database, secret.strip())
-    if token is None:
-        raise Unauthenticated("The token is unknown, or has been revoked.")
-    return token
-
-
 async def answer(services: Services, request: Request) -> dict[str, Any]:
     seconds = services.settings.max_request_seconds
     try:
@@ -56,10 +47,12 @@ async def answer(services: Services, request: Request) -> dict[str, Any]:
 
 
 async def _answer(services: Services, database: Database, request: Request) -> dict[str, Any]:
-    token = await sign_in(database, request)
-    operation = await _read_operation(request, services.settings.max_request_bytes)
+    caller = await sign_in(services, database, request)
+    operation = await _read_operation(
+        request, services.settings, caller.role.includes(Role.ANALYST)
+    )
     check_query(operation.query, services.settings)
-    context = Context(services, token, await off_loop(Snapshot.now, database))
+    context = Context(services, caller, await off_loop(Snapshot.now, database))
     allowed = {OperationType.QUERY} | (
         {OperationType.MUTATION} if request.method == "POST" else set()
     )
@@ -78,15 +71,26 @@ async def _answer(services: Services, database: Database, request: Request) -> d
     reply: dict[str, Any] = {"data": result.data}
     if result.errors:
         reply["errors"] = [describe_graphql(error) for error in result.errors[:_MOST_ERRORS]]
-    if context.truncated:
-        reply["extensions"] = {"truncated": context.truncated}
+    notices = {"truncated": context.truncated, "blanked": sorted(context.blanked)}
+    if any(notices.values()):
+        reply["extensions"] = {name: found for name, found in notices.items() if found}
     return reply
 
 
-async def _read_operation(request: Request, most_bytes: int) -> _Operation:
+async def _read_operation(request: Request, settings: ApiSettings, may_upload: bool) -> _Operation:
+    usual = settings.max_request_bytes
+    refusal = TooLarge(
+        f"A request may be at most {usual} bytes long, "
+        f"and an uploaded file {settings.max_upload_bytes}."
+    )
+    size = 0
     try:
         if request.method == "POST":
-            given = json.loads(await _read_body(request, most_bytes))
+            # Base64 makes three bytes four, and some encoders break its lines.
+            body = await _read_body(
+                request, usual + may_upload * settings.max_upload_bytes * 7 // 5, refusal
+            )
+            given, size = json.loads(body), len(body)
         else:
             given = dict(request.query_params)
             given["variables"] = json.loads(given.get("variables") or "null")
@@ -101,13 +105,15 @@ async def _read_operation(request: Request, most_bytes: int) -> _Operation:
         and isinstance(given.get("operationName"), str | None)
     ):
         raise BadRequest('Send one JSON object, like {"query": "...", "variables": {...}}.')
+    if len(given["query"]) > usual or (size > usual and "uploadToCase" not in given["query"]):
+        raise refusal
     return _Operation(given["query"], given.get("variables"), given.get("operationName"))
 
 
-async def _read_body(request: Request, most_bytes: int) -> bytes:
+async def _read_body(request: Request, most_bytes: int, refusal: TooLarge) -> bytes:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > most_bytes:
-            raise TooLarge(f"A request may be at most {most_bytes} bytes long.")
+            raise refusal
     return bytes(body)

@@ -11,6 +11,7 @@ from strawberry.dataloader import DataLoader
 from graph_schema.assets import Asset
 from graph_schema.store import (
     asset_reads,
+    cases,
     edge_reads,
     jobs,
     label_reads,
@@ -47,8 +48,9 @@ def _loader(read: Callable[[list[K]], Mapping[K, V]], default: Any = None) -> Da
 
 
 class Reader:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, user: str) -> None:
         self.snapshot = snapshot
+        self.user = user
         #: Assets that a trace or a search has read already.
         self.known: dict[Urn, Asset] = {}
         database = snapshot.database
@@ -60,10 +62,16 @@ class Reader:
         self.units = _loader(lambda ids: units.summaries_by_id(database, ids))
         self.drawings = _loader(lambda ids: manual_edges.by_id(database, ids))
         self.last_jobs = _loader(lambda ids: jobs.last_of_sources(database, ids))
+        #: None for a case that is closed to the user.
+        self.cases = _loader(lambda ids: cases.by_id(database, ids, user))
         self.labels = _loader(lambda urns: labels_of(snapshot, urns), {})
         self.profiles = _loader(lambda urns: label_reads.profiles(snapshot, urns))
         self.full_counts = _loader(lambda keys: labels.counts(database, keys))
         self._by_arguments: dict[Hashable, DataLoader[Urn, Any]] = {}
+
+    def inside(self, case_id: str) -> "Reader":
+        """For a case that the user is known to be allowed to see."""
+        return Reader(self.snapshot.inside(case_id), self.user)
 
     async def last_read(self, source_id: str, number: int, unit_id: str | None) -> datetime | None:
         """When a source had last read something, as of one of its revisions."""

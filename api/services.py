@@ -1,16 +1,22 @@
 """What the server holds for as long as it runs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+from api.oidc import Issuer
 from api.settings import ApiSettings
 from graph_schema.credentials import Keyring
 from graph_schema.store.database import Database
 from jobs.queue import JobQueue
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Services:
     settings: ApiSettings
     database: Database
     keyring: Keyring
     queue: JobQueue
+
+    @cached_property
+    def issuer(self) -> Issuer | None:
+        return Issuer(self.settings) if self.settings.oidc_issuer else None

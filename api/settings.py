@@ -2,8 +2,13 @@
 
 from typing import Annotated
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from graph_schema.vocabulary import Role
+
+#: Separated by commas.
+Names = Annotated[tuple[str, ...], NoDecode]
 
 
 class ApiSettings(BaseSettings):
@@ -13,9 +18,20 @@ class ApiSettings(BaseSettings):
     port: int = Field(8474, ge=1, le=65535)
     #: Becomes the admin token named "bootstrap".
     bootstrap_token: SecretStr | None = Field(None, min_length=20)
-    #: Separated by commas. With none, no other site's page can read a reply.
-    cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    #: With none, no other site's page can read a reply.
+    cors_origins: Names = ()
 
+    #: With both set, tokens from this OpenID Connect issuer are accepted too.
+    oidc_issuer: str | None = None
+    oidc_audience: str | None = Field(None, validate_default=True)
+    oidc_name_claim: str = "email"
+    oidc_groups_claim: str = "groups"
+    #: `*` stands for everyone whom the issuer signs in.
+    oidc_admin_groups: Names = ()
+    oidc_analyst_groups: Names = ()
+    oidc_viewer_groups: Names = ()
+
+    max_upload_bytes: int = Field(20_000_000, ge=1)
     max_request_bytes: int = Field(1_000_000, ge=1)
     max_query_tokens: int = Field(10_000, ge=1)
     max_query_depth: int = Field(15, ge=1)
@@ -26,11 +42,20 @@ class ApiSettings(BaseSettings):
     max_reply_items: int = Field(500_000, ge=1)
     max_request_seconds: float = Field(60, gt=0)
 
-    @field_validator("cors_origins", mode="before")
+    @field_validator("oidc_audience")
+    @classmethod
+    def _needed_with_issuer(cls, value: str | None, info: ValidationInfo) -> str | None:
+        if info.data.get("oidc_issuer") and not value:
+            raise ValueError("it is needed with an issuer, or any application's token would do")
+        return value
+
+    @field_validator(
+        "cors_origins", *(f"oidc_{role.lower()}_groups" for role in Role), mode="before"
+    )
     @classmethod
     def _split(cls, value: object) -> object:
         if not isinstance(value, str):
             return value
         # A JSON list, as pydantic's users expect, reads the same way.
-        origins = (origin.strip(" []\"'").rstrip("/") for origin in value.split(","))
-        return tuple(filter(None, origins))
+        names = (name.strip(" []\"'").rstrip("/") for name in value.split(","))
+        return tuple(filter(None, names))

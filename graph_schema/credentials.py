@@ -84,6 +84,16 @@ def scrub(text: str) -> str:
     return _SECRET_SETTING.sub(r"\1***", _PASSWORD_IN_URL.sub(r"\1***", text))
 
 
+def seal_once(data: bytes) -> tuple[bytes, str]:
+    """Under a key of its own, so that forgetting the key discards every copy of the data."""
+    key = Fernet.generate_key()
+    return Fernet(key).encrypt(data), key.decode()
+
+
+def open_once(sealed: bytes, key: str) -> bytes:
+    return Fernet(key).decrypt(sealed)
+
+
 class Keyring:
     """The keys that derive from HEADWATER_SECRET_KEY."""
 

@@ -19,6 +19,10 @@ class Forbidden(HeadwaterError):
     code = "FORBIDDEN"
 
 
+class Conflict(HeadwaterError):
+    code = "CONFLICT"
+
+
 class LimitExceeded(HeadwaterError):
     code = "LIMIT_EXCEEDED"
 

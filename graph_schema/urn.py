@@ -155,6 +155,13 @@ class Urn:
         return ".".join(parts) or self.authority or self.platform
 
     @property
+    def short_name(self) -> str:
+        """The qualified name, but a file's without its folders, which read badly between dots."""
+        if self.rules.holds_files and self.segments:
+            return ".".join(filter(None, (self.segments[-1], self.column)))
+        return self.qualified_name
+
+    @property
     def is_local(self) -> bool:
         """Whether the system runs on this machine, so that its paths are our paths."""
         return self.rules.on_disk or self.host in ("", LOOPBACK)

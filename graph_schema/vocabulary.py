@@ -141,6 +141,38 @@ class Evidence(StrEnum):
     NAME = "NAME"
 
 
+class CaseStatus(StrEnum):
+    OPEN = "OPEN"
+    IN_PROGRESS = "IN_PROGRESS"
+    #: Locked, until it is reopened.
+    CLOSED = "CLOSED"
+
+
+class Severity(StrEnum):
+    LOW = "LOW"
+    MEDIUM = "MEDIUM"
+    HIGH = "HIGH"
+    CRITICAL = "CRITICAL"
+
+
+class HypothesisStatus(StrEnum):
+    OPEN = "OPEN"
+    SUPPORTED = "SUPPORTED"
+    REFUTED = "REFUTED"
+
+
+class Stance(StrEnum):
+    FOR = "FOR"
+    AGAINST = "AGAINST"
+
+
+class ReportFormat(StrEnum):
+    HTML = "HTML"
+    MARKDOWN = "MARKDOWN"
+    JSON = "JSON"
+    CSV = "CSV"
+
+
 class Role(StrEnum):
     """Each role may do all that the ones before it may."""
 

@@ -51,12 +51,15 @@ class Client:
         return cls(url.removesuffix("/graphql"), token)
 
     def query(self, document: str, **variables: object) -> Json:
-        """The reply's data. Raises its first error. A variable that is None is left out."""
+        data: Json = self.checked(document, **variables)["data"]
+        return data
+
+    def checked(self, document: str, **variables: object) -> Json:
+        """The whole reply. Raises its first error. A variable that is None is left out."""
         reply = self.send(document, {k: v for k, v in variables.items() if v is not None})
         if errors := reply.get("errors"):
             raise ApiError(errors[0]["message"], errors[0].get("extensions") or {})
-        data: Json = reply["data"]
-        return data
+        return reply
 
     def collect(self, document: str, limit: int, **variables: object) -> Json:
         """Up to `limit` nodes of the one connection that `document` pages through."""
@@ -80,7 +83,7 @@ class Client:
             )
         if status == 401:
             raise ApiError(
-                f"{self.url} refused the token, which is unknown or has been revoked: "
+                f"{self.url} refused the token, which is unknown, expired or revoked: "
                 "set HEADWATER_TOKEN to one from `headwater token create`.",
                 {"code": "UNAUTHENTICATED"},
             )

@@ -7,11 +7,11 @@ from graph_schema.assets import Asset
 from graph_schema.errors import InvalidInput, LimitExceeded
 from graph_schema.store import asset_reads, edge_reads, lineage_reads
 from graph_schema.store.edge_reads import StoredEdge
-from graph_schema.store.snapshot import MANUAL_SOURCE, Revision, Snapshot
+from graph_schema.store.snapshot import Revision, Snapshot
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import AssetKind, Direction, RelationshipClass
 from investigation.gaps import Gap, gaps_between, placeholders
-from investigation.walk import Walk, walk
+from investigation.walk import EVERY_EDGE, EdgeFilter, Walk, walk
 
 DEFAULT_LIMIT = 5000
 HIGHEST_LIMIT = 100_000
@@ -51,12 +51,13 @@ def trace(
     direction: Direction = Direction.UPSTREAM,
     depth: int | None = None,
     limit: int = DEFAULT_LIMIT,
+    wanted: EdgeFilter = EVERY_EDGE,
 ) -> Trace:
     if limit > HIGHEST_LIMIT:
         raise LimitExceeded(f"A trace's limit may be at most {HIGHEST_LIMIT}.")
     if limit < 0 or (depth is not None and depth < 0):
         raise InvalidInput("A trace's depth and limit cannot be negative.")
-    walks = walk(snapshot, root, direction, depth, limit)
+    walks = walk(snapshot, root, direction, depth, limit, wanted)
     at_columns = root.column is not None
     between = [
         gaps_between(snapshot, side.distances, side.direction, at_columns=at_columns)
@@ -90,7 +91,7 @@ def indirect_edges(snapshot: Snapshot, result: Trace) -> list[StoredEdge]:
         edges += lineage_reads.indirect_edges(snapshot, tables, Direction.UPSTREAM)
         if downstream and side.root.column is not None:
             edges += lineage_reads.indirect_edges(snapshot, side.distances, Direction.DOWNSTREAM)
-    unique = {edge.id: edge for edge in edges}.values()
+    unique = {edge.id: edge for edge in edges if result.walks[0].wanted.keeps(edge)}.values()
     return sorted(unique, key=lambda e: (str(e.to_urn), str(e.from_urn), e.derivation, e.id))
 
 
@@ -104,8 +105,7 @@ def duplicates(snapshot: Snapshot, result: Trace) -> list[StoredEdge]:
 
 def checked_sources(snapshot: Snapshot, origins: Sequence[Urn]) -> dict[Urn, list[Revision]]:
     """For each origin, the sources that say anything about its database, as they then stood."""
-    keys = [key for key in snapshot.seen.items() if key[0] != MANUAL_SOURCE]
-    revisions = snapshot.revisions(keys).values() if origins else ()
+    revisions = snapshot.revisions(snapshot.seen.items()).values() if origins else ()
     return {urn: [r for r in revisions if str(urn.database) in r.systems] for urn in origins}
 
 

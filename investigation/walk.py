@@ -7,10 +7,25 @@ from graph_schema.store import lineage_reads
 from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
-from graph_schema.vocabulary import Direction
+from graph_schema.vocabulary import Direction, Method
 
 #: Assets whose edges are read in one query.
 _CHUNK = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class EdgeFilter:
+    manual: bool = True
+    #: Weaker methods are left out. MANUAL stands apart, and is not weighed.
+    least_method: Method | None = None
+
+    def keeps(self, edge: StoredEdge) -> bool:
+        if edge.manual:
+            return self.manual
+        return self.least_method is None or edge.method.rank <= self.least_method.rank
+
+
+EVERY_EDGE = EdgeFilter()
 
 
 @dataclass(slots=True)
@@ -19,16 +34,24 @@ class Walk:
 
     root: Urn
     direction: Direction
+    wanted: EdgeFilter
     #: In the order in which they were reached, the root first.
     distances: dict[Urn, int] = field(default_factory=dict)
     hops: list[StoredEdge] = field(default_factory=list)
     #: The assets that have lineage further out, whether or not it was followed.
     continuing: set[Urn] = field(default_factory=set)
     truncated: bool = False
+    #: How many edges the filter kept it from following.
+    left_out: int = 0
 
 
 def walk(
-    snapshot: Snapshot, root: Urn, direction: Direction, depth: int | None, limit: int
+    snapshot: Snapshot,
+    root: Urn,
+    direction: Direction,
+    depth: int | None,
+    limit: int,
+    wanted: EdgeFilter = EVERY_EDGE,
 ) -> list[Walk]:
     """Breadth first, and both sides in step, so that a limit cuts off what is furthest."""
     sides = (
@@ -36,7 +59,8 @@ def walk(
     )
     reached = {root}
     walkers = [
-        _Walker(snapshot, Walk(root, side, {root: 0}), reached, depth, limit) for side in sides
+        _Walker(snapshot, Walk(root, side, wanted, {root: 0}), reached, depth, limit)
+        for side in sides
     ]
     while any([walker.step() for walker in walkers]):  # noqa: C419 (each must take its step)
         pass
@@ -105,6 +129,9 @@ class _Walker:
             other = edge.far_end(walk.direction)
             if other != urn:
                 walk.continuing.add(urn)
+            if not walk.wanted.keeps(edge):
+                walk.left_out += 1
+                continue
             if other not in walk.distances:
                 too_far = self._depth is not None and distance > self._depth
                 too_many = other not in self._reached and len(self._reached) > self._limit

@@ -1,4 +1,4 @@
-"""The Celery app. A message holds a job's id and nothing else: the rest is in the store."""
+"""The Celery app. A message holds a job's id, and an upload's key: the rest is in the store."""
 
 from celery import Celery
 

@@ -41,11 +41,11 @@ class JobQueue:
         if ended.source_id:
             self.send(jobs.due_for_sending(database, 0, ended.source_id)[:1])
 
-    def send(self, job_ids: Iterable[str]) -> None:
+    def send(self, job_ids: Iterable[str], upload_key: str | None = None) -> None:
         """The job is in the store already: if the broker is away, upkeep sends it later."""
         for job_id in job_ids:
             try:
-                self._app.send_task(RUN_JOB, args=[job_id])
+                self._app.send_task(RUN_JOB, args=[job_id, upload_key], argsrepr=repr([job_id]))
             except Exception as error:  # Each transport raises its own.
                 log.warning("Job %s waits for the broker (%s).", job_id, type(error).__name__)
                 return

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from graph_schema.credentials import Keyring, scrub
 from graph_schema.errors import HeadwaterError, Unavailable
-from graph_schema.store import jobs, sources
+from graph_schema.store import jobs, sources, upload_bodies
 from graph_schema.store.database import Database
 from graph_schema.store.jobs import Cancelled, JobKind, JobState, Progress, Superseded
 from jobs.queue import JobQueue
@@ -16,6 +16,7 @@ from workers import scan
 from workers.job_run import JobRun
 from workers.sampling import count_matches, make_detector
 from workers.settle import settle, unsettled
+from workers.uploads import scan_upload
 
 log = logging.getLogger(__name__)
 
@@ -30,13 +31,13 @@ class Runner:
     queue: JobQueue
     settings: JobSettings
 
-    def run_job(self, job_id: str) -> None:
+    def run_job(self, job_id: str, upload_key: str | None = None) -> None:
         job = jobs.start(self.database, job_id)
         if job is None:
             return
         try:
             with JobRun(self.database, job) as run:
-                state, error, code = self._outcome(run)
+                state, error, code = self._outcome(run, upload_key)
                 run.record_findings()
                 done = Progress("Done", run.progress.done, run.progress.done)
                 progress = done if state is JobState.SUCCEEDED else run.progress
@@ -52,6 +53,7 @@ class Runner:
         database, settings = self.database, self.settings
         jobs.recover_lost(database, settings.job_lost_seconds, settings.job_max_attempts)
         self.queue.send(jobs.due_for_sending(database, settings.job_lost_seconds))
+        upload_bodies.discard(database)
         if self._idle() and unsettled(database):
             self.queue.submit(database, JobKind.RESOLVE, None)
 
@@ -65,9 +67,14 @@ class Runner:
             jobs.count(self.database, None, s) for s in (JobState.QUEUED, JobState.RUNNING)
         )
 
-    def _outcome(self, run: JobRun) -> tuple[JobState, str | None, str | None]:
+    def _outcome(
+        self, run: JobRun, upload_key: str | None
+    ) -> tuple[JobState, str | None, str | None]:
         try:
-            settle(run, self._own_work(run))
+            if run.job.kind is JobKind.UPLOAD:
+                scan_upload(run, self.keyring, upload_key)
+            else:
+                settle(run, self._own_work(run))
         except Cancelled:
             return JobState.CANCELLED, None, None
         except (Superseded, Unavailable):

@@ -59,6 +59,14 @@ def profile_assets(
     return kept
 
 
+def profiles(
+    connector: Connector, detector: Detector, tables: Sequence[AssetRecord]
+) -> Iterator[ProfileRecord]:
+    assets = {table.urn: table for table in tables}
+    for answer in _answers(connector, tables, sample=True):
+        yield _profile(detector, assets[answer.urn], answer)
+
+
 def count_matches(run: JobRun, connector: Connector, detector: Detector, source_id: str) -> None:
     """Examine every row of one column."""
     urn, label = Urn.parse(run.job.arguments["column"]), run.job.arguments["label"]

@@ -22,8 +22,8 @@ def make_worker_app(store: StoreSettings, settings: JobSettings) -> Celery:
         keyring = Keyring(store.secret_key.get_secret_value())
         return Runner(Database.connect(store), keyring, JobQueue(app), settings)
 
-    def run_job(job_id: str) -> None:
-        runner().run_job(job_id)
+    def run_job(job_id: str, upload_key: str | None = None) -> None:
+        runner().run_job(job_id, upload_key)
 
     def upkeep() -> None:
         runner().upkeep()

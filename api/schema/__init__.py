@@ -7,8 +7,14 @@ from strawberry.extensions import ParserCache, ValidationCache
 from strawberry.tools import merge_types
 
 from api.schema.aliases import AliasMutations, AliasQueries
+from api.schema.audit import AuditQueries
 from api.schema.blind_spots import BlindSpotQueries
-from api.schema.cases import CaseMutations, CaseQueries
+from api.schema.cases.case import CaseQueries
+from api.schema.cases.changes import CaseMutations
+from api.schema.cases.reasoning import ReasoningMutations
+from api.schema.cases.reports import ReportMutations, ReportQueries
+from api.schema.cases.uploads import UploadMutations, UploadQueries
+from api.schema.drawing import DrawingMutations
 from api.schema.exposure import ExposureQueries, LeadMutations
 from api.schema.labels import LabelMutations, LabelQueries
 from api.schema.search import AssetQueries
@@ -35,6 +41,9 @@ schema = _Schema(
             BlindSpotQueries,
             SourceQueries,
             CaseQueries,
+            ReportQueries,
+            UploadQueries,
+            AuditQueries,
             AliasQueries,
             TokenQueries,
         ),
@@ -43,6 +52,10 @@ schema = _Schema(
         "Mutation",
         (
             CaseMutations,
+            ReasoningMutations,
+            UploadMutations,
+            ReportMutations,
+            DrawingMutations,
             LabelMutations,
             LeadMutations,
             SourceMutations,

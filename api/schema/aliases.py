@@ -4,12 +4,12 @@ from datetime import datetime
 
 import strawberry
 
-from api.context import Info, IsAdmin
+from api.context import Info, IsAdmin, IsAnalyst
 from api.reader import off_loop
 from api.schema.sources import Job, submit
 from graph_schema.store import aliases
 from graph_schema.store.jobs import JobKind
-from investigation.aliases import add_alias, remove_alias
+from investigation.aliases import add_alias, bind, remove_alias
 
 
 @strawberry.type(
@@ -20,6 +20,7 @@ class Alias:
     alias: str
     canonical: str
     pattern: bool
+    binding: bool = strawberry.field(description="Made by `bindPlaceholder`.")
     author: str
     created_at: datetime
 
@@ -30,6 +31,7 @@ class Alias:
             alias=str(stored.rule.alias),
             canonical=str(stored.rule.canonical),
             pattern=stored.rule.pattern,
+            binding=stored.binding,
             author=stored.author,
             created_at=stored.created_at,
         )
@@ -58,7 +60,7 @@ class AliasMutations:
     async def add_alias(
         self, info: Info, alias: str, canonical: str, pattern: bool = False
     ) -> AliasChange:
-        snapshot, author = info.context.reader.snapshot, info.context.token.name
+        snapshot, author = info.context.reader.snapshot, info.context.user
         return await _followed(
             info, await off_loop(add_alias, snapshot, alias, canonical, pattern, author)
         )
@@ -67,7 +69,18 @@ class AliasMutations:
     async def remove_alias(self, info: Info, id: strawberry.ID) -> AliasChange:
         return await _followed(info, await off_loop(remove_alias, info.context.database, id))
 
+    @strawberry.mutation(
+        permission_classes=[IsAnalyst],
+        description="Says that one placeholder is one scanned asset.",
+    )
+    async def bind_placeholder(self, info: Info, placeholder: str, asset: str) -> AliasChange:
+        snapshot, user = info.context.reader.snapshot, info.context.user
+        return await _followed(info, await off_loop(bind, snapshot, placeholder, asset, user))
+
+    @strawberry.mutation(permission_classes=[IsAnalyst])
+    async def unbind_placeholder(self, info: Info, id: strawberry.ID) -> AliasChange:
+        return await _followed(info, await off_loop(remove_alias, info.context.database, id, True))
+
 
 async def _followed(info: Info, alias: aliases.Alias) -> AliasChange:
-    info.context.after_write()
     return AliasChange(alias=Alias.of(alias), job=await submit(info, JobKind.RESOLVE))

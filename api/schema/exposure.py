@@ -92,6 +92,6 @@ class LeadMutations:
         self, info: Info, original: str, copy: str, case_id: strawberry.ID | None = None
     ) -> Relationship:
         context = info.context
-        snapshot, author = context.reader.snapshot, context.token.name
+        snapshot, author = context.reader.snapshot, context.user
         edge = await off_loop(leads.accept, snapshot, original, copy, case_id, author)
-        return Relationship(edge=edge, reader=context.after_write())
+        return Relationship(edge=edge, reader=context.reader)

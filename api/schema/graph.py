@@ -15,6 +15,7 @@ from graph_schema import assets
 from graph_schema.store.database import to_time
 from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.store.manual_edges import Drawing
+from graph_schema.store.pins import Pin
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import (
     AssetKind,
@@ -28,6 +29,7 @@ from graph_schema.vocabulary import (
 )
 
 if TYPE_CHECKING:
+    from api.schema.cases.case import Case
     from api.schema.labels import Label
 
 ClassArgument = Annotated[RelationshipClass | None, strawberry.argument(name="class")]
@@ -168,6 +170,8 @@ class Asset:
 class Relationship:
     edge: strawberry.Private[StoredEdge]
     reader: strawberry.Private[Reader]
+    #: Set where it is shown as a case pinned it.
+    pin: strawberry.Private[Pin | None] = None
 
     @strawberry.field
     def id(self) -> strawberry.ID:
@@ -254,13 +258,32 @@ class Relationship:
         retired = self._retired_in()
         return await self._time(retired) if retired else None
 
-    @strawberry.field(description="For a manual edge: the name of the token that drew it.")
+    @strawberry.field(description="It counts only inside its case, until it is confirmed.")
+    def tentative(self) -> bool:
+        return self.edge.tentative
+
+    @strawberry.field(description="Who drew a manual edge.")
     async def author(self) -> str | None:
         return drawing.author if (drawing := await self._drawing()) else None
 
-    @strawberry.field
+    @strawberry.field(description="Null also where it was drawn in a case that is closed to you.")
     async def note(self) -> str | None:
-        return drawing.note if (drawing := await self._drawing()) else None
+        drawing = await self._drawing()
+        if drawing is None or (
+            drawing.case_id and not await self.reader.cases.load(drawing.case_id)
+        ):
+            return None
+        return self.pin.note if self.pin else drawing.note
+
+    @strawberry.field(description="The case in which a manual edge was drawn, if you may see it.")
+    async def case(self) -> Annotated["Case", strawberry.lazy(".cases.case")] | None:
+        from api.schema.cases.case import Case
+
+        drawing = await self._drawing()
+        case = (
+            await self.reader.cases.load(drawing.case_id) if drawing and drawing.case_id else None
+        )
+        return Case.of(case) if case else None
 
     def _retired_in(self) -> int | None:
         until = self.edge.until

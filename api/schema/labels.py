@@ -13,7 +13,7 @@ from graph_schema.store import labels
 from graph_schema.store.jobs import JobKind
 from graph_schema.vocabulary import Concealment, Evidence, LabelOrigin
 from investigation.sensitive import detectors, propagation
-from investigation.sensitive.labels import current_rulings, rule_on
+from investigation.sensitive.labels import current_rulings, label_name, rule_on
 
 
 @strawberry.type(description="What a scan found in the column itself.")
@@ -194,13 +194,15 @@ class LabelMutations:
 
     @strawberry.mutation(permission_classes=[IsAdmin])
     async def remove_label_pattern(self, info: Info, label: str) -> bool:
-        await off_loop(detectors.remove_pattern, info.context.database, label)
+        await off_loop(labels.remove_pattern, info.context.database, label_name(label))
         return True
 
 
 async def _rule(info: Info, name: str, label: str, holds: bool | None, note: str | None) -> Asset:
     context = info.context
-    snapshot, author = context.reader.snapshot, context.token.name
-    urn = await off_loop(rule_on, snapshot, name, label, holds, note, author)
-    reader = context.after_write()
+    snapshot, author = context.reader.snapshot, context.user
+    urn = await off_loop(
+        rule_on, snapshot, name, label, holds, note and context.blank(note), author
+    )
+    reader = context.reader
     return Asset(asset=await reader.assets.load(urn), reader=reader)

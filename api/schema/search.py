@@ -13,6 +13,7 @@ from graph_schema.store import asset_reads
 from graph_schema.store.asset_reads import AssetFilter
 from graph_schema.vocabulary import AssetKind
 from investigation import names
+from investigation.cases.access import require_case
 from investigation.sensitive.labels import holders, label_name
 
 
@@ -21,16 +22,27 @@ class AssetConnection(Counted):
     nodes: list[Asset]
 
 
-async def reader_at(info: Info, moment: datetime | None) -> Reader:
+async def reader_at(info: Info, moment: datetime | None, case_id: str | None = None) -> Reader:
     reader = info.context.reader
-    return Reader(await off_loop(reader.snapshot.as_of, moment)) if moment else reader
+    if moment:
+        reader = Reader(await off_loop(reader.snapshot.as_of, moment), reader.user)
+    if case_id:
+        await off_loop(require_case, info.context.database, case_id, reader.user)
+        reader = reader.inside(case_id)
+    return reader
 
 
 @strawberry.type
 class AssetQueries:
     @strawberry.field(description="Null for an unknown name. An ambiguous one is an error.")
-    async def asset(self, info: Info, name: str, as_of: datetime | None = None) -> Asset | None:
-        reader = await reader_at(info, as_of)
+    async def asset(
+        self,
+        info: Info,
+        name: str,
+        as_of: datetime | None = None,
+        case_id: strawberry.ID | None = None,
+    ) -> Asset | None:
+        reader = await reader_at(info, as_of, case_id)
         urn = await off_loop(names.find, reader.snapshot, name)
         return Asset(asset=await reader.assets.load(urn), reader=reader) if urn else None
 

@@ -158,7 +158,7 @@ async def submit(
     arguments: Mapping[str, str] | None = None,
 ) -> Job:
     context = info.context
-    job = (kind, context.token.name, source_id, config, arguments)
+    job = (kind, context.user, source_id, config, arguments)
     return Job.of(await off_loop(context.services.queue.submit, context.database, *job))
 
 

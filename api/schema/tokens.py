@@ -1,14 +1,17 @@
 """Tokens."""
 
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 import strawberry
 
 from api.context import Info, IsAdmin
 from api.reader import off_loop
-from graph_schema.errors import NotFound
+from graph_schema.errors import InvalidInput
 from graph_schema.store import tokens
 from graph_schema.vocabulary import Role
+
+DEFAULT_DAYS = 90
+_MOST_DAYS = 36500
 
 
 @strawberry.type
@@ -18,6 +21,8 @@ class Token:
     role: Role
     created_at: datetime
     revoked_at: datetime | None
+    owner: str = strawberry.field(description="Who acts through it, in cases and in the audit log.")
+    expires_at: datetime | None
 
     @classmethod
     def of(cls, token: tokens.Token) -> "Token":
@@ -27,6 +32,8 @@ class Token:
             role=token.role,
             created_at=token.created_at,
             revoked_at=token.revoked_at,
+            owner=token.owner,
+            expires_at=token.expires_at,
         )
 
 
@@ -37,10 +44,16 @@ class NewToken:
 
 
 @strawberry.type
+class Caller:
+    name: str
+    role: Role
+
+
+@strawberry.type
 class TokenQueries:
-    @strawberry.field(description="The token that this request was sent with.")
-    def me(self, info: Info) -> Token:
-        return Token.of(info.context.token)
+    @strawberry.field
+    def me(self, info: Info) -> Caller:
+        return Caller(name=info.context.user, role=info.context.caller.role)
 
     @strawberry.field(permission_classes=[IsAdmin])
     async def tokens(self, info: Info) -> list[Token]:
@@ -49,14 +62,26 @@ class TokenQueries:
 
 @strawberry.type
 class TokenMutations:
-    @strawberry.mutation(permission_classes=[IsAdmin])
-    async def create_token(self, info: Info, role: Role, name: str | None = None) -> NewToken:
-        token, secret = await off_loop(tokens.create, info.context.database, name, role)
+    @strawberry.mutation(
+        permission_classes=[IsAdmin],
+        description="Its owner is its name, unless one is given. With null days, it never expires.",
+    )
+    async def create_token(
+        self,
+        info: Info,
+        role: Role,
+        name: str | None = None,
+        owner: str | None = None,
+        expires_in_days: float | None = DEFAULT_DAYS,
+    ) -> NewToken:
+        if expires_in_days is not None and not 0 < expires_in_days <= _MOST_DAYS:
+            raise InvalidInput(f"A token lasts more than 0 days, and at most {_MOST_DAYS}.")
+        expiry = datetime.now(UTC) + timedelta(expires_in_days) if expires_in_days else None
+        token, secret = await off_loop(
+            tokens.create, info.context.database, name, role, owner, expiry
+        )
         return NewToken(token=Token.of(token), secret=secret)
 
     @strawberry.mutation(permission_classes=[IsAdmin], description="`token` is an id or a name.")
     async def revoke_token(self, info: Info, token: str) -> Token:
-        revoked = await off_loop(tokens.revoke, info.context.database, token)
-        if revoked is None:
-            raise NotFound("No token in use has that id or name.")
-        return Token.of(revoked)
+        return Token.of(await off_loop(tokens.revoke, info.context.database, token))

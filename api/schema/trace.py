@@ -1,6 +1,7 @@
 """Traces."""
 
 from datetime import datetime
+from typing import Annotated
 
 import strawberry
 
@@ -11,10 +12,16 @@ from api.schema.labels import Label
 from api.schema.search import reader_at
 from api.schema.sources import Source, load_source
 from graph_schema.store.snapshot import Revision
-from graph_schema.vocabulary import Direction, GapReason
+from graph_schema.vocabulary import Direction, GapReason, Method
 from investigation import gaps, names
 from investigation import trace as tracing
+from investigation.paths import shortest_path
 from investigation.sensitive.exposure import leaks
+from investigation.walk import EdgeFilter
+
+CaseArgument = Annotated[
+    strawberry.ID | None, strawberry.argument(description="Counts this case's tentative edges too.")
+]
 
 
 @strawberry.type(description="A place where the trace may have missed something.")
@@ -160,6 +167,10 @@ class Trace:
         edges = await off_loop(tracing.duplicates, self.reader.snapshot, self.result)
         return to_relationships(info, self.reader, edges)
 
+    @strawberry.field(description="How many edges `includeManual` and `leastMethod` left out.")
+    def left_out(self) -> int:
+        return sum(side.left_out for side in self.result.walks)
+
     @strawberry.field(description="Whether `depth` or `limit` left something out.")
     def truncated(self) -> bool:
         return self.result.truncated
@@ -189,10 +200,40 @@ class TraceQueries:
         depth: int | None = strawberry.UNSET,
         limit: int = tracing.DEFAULT_LIMIT,
         as_of: datetime | None = strawberry.UNSET,
+        include_manual: bool = True,
+        least_method: Method | None = None,
+        case_id: CaseArgument = None,
     ) -> Trace:
-        reader = await reader_at(info, as_of)
+        reader, wanted = (
+            await reader_at(info, as_of, case_id),
+            EdgeFilter(include_manual, least_method),
+        )
         root = await off_loop(names.require, reader.snapshot, name)
         hops = depth if isinstance(depth, int) else None
-        result = await off_loop(tracing.trace, reader.snapshot, root, direction, hops, limit)
+        result = await off_loop(
+            tracing.trace, reader.snapshot, root, direction, hops, limit, wanted
+        )
         reader.known |= result.assets
         return Trace(result=result, reader=reader)
+
+    @strawberry.field(
+        description="The hops of a shortest lineage path between two assets, in the order in which "
+        "data flows. Empty where none is known, which a gap may cause."
+    )
+    async def shortest_path(
+        self,
+        info: Info,
+        between: str,
+        other: Annotated[str, strawberry.argument(name="and")],
+        as_of: datetime | None = None,
+        include_manual: bool = True,
+        least_method: Method | None = None,
+        case_id: CaseArgument = None,
+    ) -> list[Relationship]:
+        reader, wanted = (
+            await reader_at(info, as_of, case_id),
+            EdgeFilter(include_manual, least_method),
+        )
+        start, end = [await off_loop(names.require, reader.snapshot, n) for n in (between, other)]
+        path = await off_loop(shortest_path, reader.snapshot, start, end, wanted)
+        return to_relationships(info, reader, path)

@@ -15,6 +15,8 @@ class Alias:
     rule: AliasRule
     author: str
     created_at: datetime
+    #: It binds one placeholder, so an analyst may take it back.
+    binding: bool
 
 
 def listed(runner: Runner) -> list[Alias]:
@@ -26,11 +28,11 @@ def current_rules(runner: Runner) -> AliasRules:
     return AliasRules(alias.rule for alias in listed(runner))
 
 
-def insert(tx: Transaction, alias_id: str, rule: AliasRule, author: str) -> Alias:
+def insert(tx: Transaction, alias_id: str, rule: AliasRule, author: str, binding: bool) -> Alias:
     [row] = tx.run(
         """
         CREATE (a:Alias {id: $id, alias: $alias, canonical: $canonical, pattern: $pattern,
-                         author: $author, createdAt: timestamp()})
+                         author: $author, binding: $binding, createdAt: timestamp()})
         RETURN properties(a) AS alias
         """,
         id=alias_id,
@@ -38,6 +40,7 @@ def insert(tx: Transaction, alias_id: str, rule: AliasRule, author: str) -> Alia
         canonical=str(rule.canonical),
         pattern=rule.pattern,
         author=author,
+        binding=binding,
     )
     return _to_alias(row["alias"])
 
@@ -71,4 +74,6 @@ def _to_rule(alias: str, canonical: str, pattern: bool) -> AliasRule:
 
 def _to_alias(stored: Row) -> Alias:
     rule = _to_rule(stored["alias"], stored["canonical"], stored["pattern"])
-    return Alias(stored["id"], rule, stored["author"], to_time(stored["createdAt"]))
+    return Alias(
+        stored["id"], rule, stored["author"], to_time(stored["createdAt"]), stored["binding"]
+    )

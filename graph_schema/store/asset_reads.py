@@ -75,6 +75,12 @@ def children(snapshot: Snapshot, container: Urn, limit: int) -> list[Urn]:
     return [Urn.parse(row["urn"]) for row in rows]
 
 
+def has_assets_under(snapshot: Snapshot, urn: Urn) -> bool:
+    """Other than its columns."""
+    query = f"MATCH (a:Asset) WHERE a.urn STARTS WITH $prefix AND {live('a')} RETURN 1 LIMIT 1"
+    return bool(snapshot.read(query, prefix=f"{urn}/"))
+
+
 def with_content(snapshot: Snapshot, contents: Iterable[str], each: int) -> dict[str, list[Urn]]:
     """The first files, by name, that hold each content."""
     rows = snapshot.read(

@@ -37,13 +37,15 @@ class Runner(Protocol):
 class Transaction:
     def __init__(self, inner: neo4j.ManagedTransaction) -> None:
         self._inner = inner
+        #: What the work adds to its entry in the audit log, such as the id of its case.
+        self.about: Row = {}
 
     def run(self, query: str, /, **parameters: Any) -> list[Row]:
         result = self._inner.run(query, parameters)
         keys = result.keys()
         return [dict(zip(keys, record, strict=True)) for record in result]
 
-    read = run
+    read = write = run
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,8 @@ class Database:
     name: str
     #: On the monotonic clock: no query runs past it.
     deadline: float | None = None
+    #: Runs each write, within its transaction.
+    around_write: Callable[[Transaction, Callable[[Transaction], Any]], Any] | None = None
 
     @classmethod
     def connect(cls, settings: StoreSettings, *, patience: float = 60) -> "Database":
@@ -86,7 +90,8 @@ class Database:
 
     def transact(self, work: Callable[[Transaction], T]) -> T:
         """`work` may run more than once."""
-        return self._repeat(work, write=True)
+        around = self.around_write
+        return self._repeat((lambda tx: around(tx, work)) if around else work, write=True)
 
     def _repeat(self, work: Callable[[Transaction], T], *, write: bool) -> T:
         for _ in range(_TRIES_AFTER_DELETION):

@@ -50,7 +50,16 @@ class StoredEdge:
 
     @property
     def manual(self) -> bool:
-        return self.source_id == MANUAL_SOURCE
+        return self.source_id.partition(":")[0] == MANUAL_SOURCE
+
+    @property
+    def tentative_in(self) -> str | None:
+        """The id of the one case in which it counts."""
+        return self.source_id.partition(":")[2] or None
+
+    @property
+    def tentative(self) -> bool:
+        return self.tentative_in is not None
 
     @property
     def indirect(self) -> bool:

@@ -21,6 +21,8 @@ class JobKind(StrEnum):
     RESOLVE = "RESOLVE"
     #: Count the rows of one column that hold a label.
     COUNT = "COUNT"
+    #: Scan a file that was uploaded into a case.
+    UPLOAD = "UPLOAD"
 
 
 class JobState(StrEnum):
@@ -77,12 +79,13 @@ class Job:
 
 
 def create(
-    database: Database,
+    database: Database | Transaction,
     kind: JobKind,
     requested_by: str | None,
     source_id: str | None = None,
     config: SourceConfig | None = None,
     arguments: Mapping[str, str] | None = None,
+    job_id: str | None = None,
 ) -> Job:
     [row] = database.write(
         """
@@ -91,7 +94,7 @@ def create(
                       j.committed = false, j.createdAt = timestamp(), j.sentAt = timestamp()
         RETURN properties(j) AS job
         """,
-        id=new_id(),
+        id=job_id or new_id(),
         job={
             "kind": kind.value,
             "source": source_id,

@@ -1,8 +1,9 @@
 """Reading what detection found."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from graph_schema.profiles import Finding
 from graph_schema.store.database import Row
@@ -16,6 +17,8 @@ from graph_schema.store.layout import (
 from graph_schema.store.snapshot import Snapshot, live, visible
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import Evidence
+
+K = TypeVar("K")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,8 +62,8 @@ def profiles(snapshot: Snapshot, urns: Iterable[Urn]) -> dict[Urn, StoredProfile
 
 
 def sharing_values(
-    snapshot: Snapshot, fingerprints: Sequence[tuple[Urn, Sequence[int]]], each: int
-) -> dict[Urn, list[tuple[Urn, tuple[int, ...]]]]:
+    snapshot: Snapshot, fingerprints: Mapping[K, Sequence[int]], each: int
+) -> dict[K, list[tuple[Urn, tuple[int, ...]]]]:
     """For each fingerprint, the columns whose own has most hashes in common, through an index."""
     rows = snapshot.read(
         f"""
@@ -71,15 +74,16 @@ def sharing_values(
             WITH r, startNode(r) AS a WHERE {visible("r")} AND {live("a")}
             RETURN a.urn AS other, r.fingerprint AS fingerprint LIMIT $each
         }}
-        RETURN asked[0] AS urn, other, fingerprint
+        RETURN asked[0] AS position, other, fingerprint
         """,
-        asked=[[str(urn), fingerprint_text(hashes)] for urn, hashes in fingerprints],
+        asked=list(enumerate(map(fingerprint_text, fingerprints.values()))),
         each=each,
     )
-    found: dict[Urn, list[tuple[Urn, tuple[int, ...]]]] = defaultdict(list)
+    keys = list(fingerprints)
+    found: dict[K, list[tuple[Urn, tuple[int, ...]]]] = defaultdict(list)
     for row in rows:
         other = Urn.parse(row["other"]), to_fingerprint(row["fingerprint"])
-        found[Urn.parse(row["urn"])].append(other)
+        found[keys[row["position"]]].append(other)
     return found
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from graph_schema.digests import digest
+from graph_schema.errors import NotFound
 from graph_schema.profiles import LabelPattern
 from graph_schema.store.database import Database, Row, Runner, Transaction, to_time
 from graph_schema.store.ids import new_id
@@ -82,8 +83,12 @@ def set_pattern(database: Database, pattern: LabelPattern) -> None:
     )
 
 
-def remove_pattern(database: Database, label: str) -> bool:
-    return bool(database.write("MATCH (p:LabelPattern {label: $l}) DELETE p RETURN 1", l=label))
+def remove_pattern(database: Database, label: str) -> None:
+    def work(tx: Transaction) -> None:
+        if not tx.run("MATCH (p:LabelPattern {label: $label}) DELETE p RETURN 1", label=label):
+            raise NotFound(f"No pattern has the label {label}.")
+
+    database.transact(work)
 
 
 def store_count(database: Database, urn: Urn, label: str, rows: int, matches: int) -> None:

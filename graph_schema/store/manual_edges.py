@@ -7,11 +7,11 @@ from datetime import datetime
 from graph_schema.aliases import AliasRules
 from graph_schema.facts import ColumnDetail, Edge
 from graph_schema.store import aliases, fact_writes
-from graph_schema.store.database import Database, Row, Runner, Transaction, to_time
+from graph_schema.store.database import Row, Runner, Transaction, to_time
 from graph_schema.store.edge_reads import EDGE, StoredEdge, to_edges
 from graph_schema.store.layout import FactRow, to_row
 from graph_schema.store.singleton import lock_store
-from graph_schema.store.snapshot import MANUAL_SOURCE
+from graph_schema.store.snapshot import manual_source
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import LineageKind, Method, RelationshipClass
 
@@ -30,6 +30,11 @@ class Drawing:
     note: str | None
     author: str
     case_id: str | None
+    tentative: bool = False
+
+    @property
+    def source_id(self) -> str:
+        return manual_source(self.case_id if self.tentative else None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +46,20 @@ class ManualEdge:
 
 def draw(tx: Transaction, edge_id: str, drawing: Drawing) -> StoredEdge:
     now = lock_store(tx)
-    created = tx.run(
-        """
-        MERGE (m:ManualEdge {id: $id}) ON CREATE SET m += $edge, m.createdAt = $now, m.anchors = []
-        WITH m WHERE m.createdAt = $now RETURN properties(m) AS edge
-        """,
+    tx.run(
+        "MERGE (m:ManualEdge {id: $id}) ON CREATE SET m.createdAt = $now, m.anchors = []",
         id=edge_id,
         now=now,
+    )
+    return redraw(tx, edge_id, drawing)
+
+
+def redraw(tx: Transaction, edge_id: str, drawing: Drawing) -> StoredEdge:
+    """The edge starts a new interval under the same id, so the past still shows it as it was."""
+    now = lock_store(tx)
+    [row] = tx.run(
+        "MATCH (m:ManualEdge {id: $id}) SET m += $edge RETURN properties(m) AS edge",
+        id=edge_id,
         edge={
             "from": str(drawing.from_urn),
             "to": str(drawing.to_urn),
@@ -56,36 +68,34 @@ def draw(tx: Transaction, edge_id: str, drawing: Drawing) -> StoredEdge:
             "note": drawing.note,
             "author": drawing.author,
             "case": drawing.case_id,
+            "tentative": drawing.tentative,
         },
     )
-    _place(tx, [row["edge"] for row in created], aliases.current_rules(tx), now)
+    _retire(tx, [row["edge"]], now)
+    _place(tx, [row["edge"]], aliases.current_rules(tx), now)
     rows = tx.run(
         f"""
         MATCH (unit:ManualEdge {{id: $id}}) {fact_writes.FACTS_OF_UNIT}
-        WITH r WHERE r.id = $id RETURN {EDGE} AS edge
+        WITH r WHERE r.id = $id AND r.until IS NULL RETURN {EDGE} AS edge
         """,
         id=edge_id,
     )
     return to_edges(row["edge"] for row in rows)[0]
 
 
-def remove(database: Database, relationship_id: str) -> bool:
-    """Retire the edge, at both grains. False where no manual edge that holds has this id."""
+def standing(runner: Runner, relationship_id: str) -> ManualEdge | None:
+    """The edge that has this id at either grain, unless it has been removed."""
+    rows = runner.read(
+        "MATCH (m:ManualEdge {id: $id}) WHERE m.removedAt IS NULL RETURN properties(m) AS edge",
+        id=relationship_id.removesuffix(_TABLE_GRAIN),
+    )
+    return _to_manual_edge(rows[0]["edge"]) if rows else None
 
-    def work(tx: Transaction) -> bool:
-        now = lock_store(tx)
-        rows = tx.run(
-            """
-            MATCH (m:ManualEdge {id: $id}) WHERE m.removedAt IS NULL
-            SET m.removedAt = $now RETURN properties(m) AS edge
-            """,
-            id=relationship_id.removesuffix(_TABLE_GRAIN),
-            now=now,
-        )
-        _retire(tx, [row["edge"] for row in rows], now)
-        return bool(rows)
 
-    return database.transact(work)
+def remove(tx: Transaction, edge_id: str) -> None:
+    now = lock_store(tx)
+    query = "MATCH (m:ManualEdge {id: $id}) SET m.removedAt = $now RETURN properties(m) AS edge"
+    _retire(tx, [row["edge"] for row in tx.run(query, id=edge_id, now=now)], now)
 
 
 def follow_aliases(tx: Transaction, before: AliasRules, after: AliasRules, now: int) -> None:
@@ -117,9 +127,11 @@ def _retire(tx: Transaction, stored: Sequence[Row], now: int) -> None:
 
 
 def _place(tx: Transaction, stored: Sequence[Row], rules: AliasRules, now: int) -> None:
-    rows = {edge["id"]: list(_rows(_to_manual_edge(edge), rules)) for edge in stored}
-    facts = [(edge_id, row) for edge_id, each in rows.items() for row in each]
-    fact_writes.create_facts(tx, MANUAL_SOURCE, now, facts)
+    edges = [_to_manual_edge(each) for each in stored]
+    rows = {edge.id: list(_rows(edge, rules)) for edge in edges}
+    for source_id in {edge.drawing.source_id for edge in edges}:
+        own = [edge.id for edge in edges if edge.drawing.source_id == source_id]
+        fact_writes.create_facts(tx, source_id, now, [(key, r) for key in own for r in rows[key]])
     tx.run(
         "UNWIND $edges AS edge MATCH (m:ManualEdge {id: edge[0]}) SET m.anchors = edge[1]",
         edges=[[key, list({str(row.anchor) for row in each})] for key, each in rows.items()],
@@ -139,7 +151,7 @@ def _rows(manual: ManualEdge, rules: AliasRules) -> Iterator[FactRow]:
     else:
         edges = {manual.id: drawn, manual.id + _TABLE_GRAIN: tables}
     for edge_id, edge in edges.items():
-        row = to_row(MANUAL_SOURCE, edge)
+        row = to_row(drawing.source_id, edge)
         yield replace(row, properties=row.properties | {"id": edge_id})
 
 
@@ -152,5 +164,6 @@ def _to_manual_edge(stored: Row) -> ManualEdge:
         stored.get("note"),
         stored["author"],
         stored.get("case"),
+        stored["tentative"],
     )
     return ManualEdge(stored["id"], drawing, to_time(stored["createdAt"]))

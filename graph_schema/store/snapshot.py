@@ -18,6 +18,11 @@ MANUAL_SOURCE = "manual"
 _END_OF_TIME = 2**62
 
 
+def manual_source(tentative_in: str | None) -> str:
+    """A case's tentative edges have a source of their own, which only that case sees."""
+    return MANUAL_SOURCE if tentative_in is None else f"{MANUAL_SOURCE}:{tentative_in}"
+
+
 def visible(relationship: str) -> str:
     """A Cypher condition, for queries that are run through a snapshot."""
     seen = f"$seen[{relationship}.source]"
@@ -74,6 +79,12 @@ class Snapshot:
         )
         seen = {row["source"]: min(row["number"], self.latest[row["source"]]) for row in rows}
         return replace(self, seen=seen | {MANUAL_SOURCE: milliseconds})
+
+    def inside(self, case_id: str) -> "Snapshot":
+        """With the case's tentative edges."""
+        own = manual_source(case_id)
+        seen, latest = ({**each, own: each[MANUAL_SOURCE]} for each in (self.seen, self.latest))
+        return replace(self, seen=seen, latest=latest)
 
     def with_staged(self, source_id: str, number: int) -> "Snapshot":
         """As a writer sees it, with what it has not committed yet."""

@@ -5,8 +5,15 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime
 
-from graph_schema.errors import InvalidInput
-from graph_schema.store.database import Database, Row, Transaction, to_optional_time, to_time
+from graph_schema.errors import InvalidInput, NotFound
+from graph_schema.store.database import (
+    Database,
+    Row,
+    Transaction,
+    to_milliseconds,
+    to_optional_time,
+    to_time,
+)
 from graph_schema.store.ids import new_id
 from graph_schema.store.singleton import lock_store
 from graph_schema.vocabulary import Role
@@ -22,13 +29,20 @@ class Token:
     role: Role
     created_at: datetime
     revoked_at: datetime | None
+    #: The person or the program that acts through it, as cases and the audit log name them.
+    owner: str
+    expires_at: datetime | None
 
 
-def create(database: Database, name: str | None, role: Role) -> tuple[Token, str]:
+def create(
+    database: Database, name: str | None, role: Role, owner: str | None, expires_at: datetime | None
+) -> tuple[Token, str]:
     """The token, and its secret, which cannot be had again."""
     token_id, secret = new_id(), f"hw_{secrets.token_urlsafe(32)}"
-    if len(name or "") > _LONGEST_NAME:
-        raise InvalidInput(f"A token's name may be at most {_LONGEST_NAME} characters long.")
+    if max(len(name or ""), len(owner or "")) > _LONGEST_NAME:
+        raise InvalidInput(
+            f"A token's name and owner may each be at most {_LONGEST_NAME} characters long."
+        )
     chosen = (name or "").strip() or f"{role.lower()}-{token_id[-6:]}"
 
     def work(tx: Transaction) -> Token:
@@ -40,7 +54,10 @@ def create(database: Database, name: str | None, role: Role) -> tuple[Token, str
         )
         if taken or chosen == BOOTSTRAP:
             raise InvalidInput(f"The token name {chosen!r} is taken.")
-        return _merge(tx, token_id, chosen, role, secret)
+        tx.about["name"] = chosen
+        expiry = expires_at and to_milliseconds(expires_at)
+        fields = {"name": chosen, "owner": (owner or "").strip() or chosen, "expiresAt": expiry}
+        return _merge(tx, token_id, role, secret, fields)
 
     return database.transact(work), secret
 
@@ -50,7 +67,7 @@ def ensure_bootstrap(database: Database, secret: str) -> None:
 
     def work(tx: Transaction) -> None:
         lock_store(tx)
-        token = _merge(tx, new_id(), BOOTSTRAP, Role.ADMIN, secret)
+        token = _merge(tx, new_id(), Role.ADMIN, secret, {"name": BOOTSTRAP, "owner": BOOTSTRAP})
         tx.run(
             """
             MATCH (t:Token {name: $name}) WHERE t.id <> $id AND t.revokedAt IS NULL
@@ -65,22 +82,31 @@ def ensure_bootstrap(database: Database, secret: str) -> None:
 
 def authenticate(database: Database, secret: str) -> Token | None:
     rows = database.read(
-        "MATCH (t:Token {hash: $hash}) WHERE t.revokedAt IS NULL RETURN properties(t) AS token",
+        """
+        MATCH (t:Token {hash: $hash})
+        WHERE t.revokedAt IS NULL AND coalesce(t.expiresAt > timestamp(), true)
+        RETURN properties(t) AS token
+        """,
         hash=_hash(secret),
     )
     return _to_token(rows[0]["token"]) if rows else None
 
 
-def revoke(database: Database, id_or_name: str) -> Token | None:
-    rows = database.write(
-        """
-        MATCH (t:Token) WHERE t.id = $key OR (t.name = $key AND t.revokedAt IS NULL)
-        SET t.revokedAt = coalesce(t.revokedAt, timestamp())
-        RETURN properties(t) AS token
-        """,
-        key=id_or_name,
-    )
-    return _to_token(rows[0]["token"]) if rows else None
+def revoke(database: Database, id_or_name: str) -> Token:
+    def work(tx: Transaction) -> Token:
+        rows = tx.run(
+            """
+            MATCH (t:Token) WHERE t.id = $key OR (t.name = $key AND t.revokedAt IS NULL)
+            SET t.revokedAt = coalesce(t.revokedAt, timestamp())
+            RETURN properties(t) AS token
+            """,
+            key=id_or_name,
+        )
+        if not rows:
+            raise NotFound("No token in use has that id or name.")
+        return _to_token(rows[0]["token"])
+
+    return database.transact(work)
 
 
 def listed(database: Database) -> list[Token]:
@@ -88,16 +114,16 @@ def listed(database: Database) -> list[Token]:
     return [_to_token(row["token"]) for row in rows]
 
 
-def _merge(tx: Transaction, token_id: str, name: str, role: Role, secret: str) -> Token:
+def _merge(tx: Transaction, token_id: str, role: Role, secret: str, fields: Row) -> Token:
     [row] = tx.run(
         """
         MERGE (t:Token {hash: $hash})
-        ON CREATE SET t.id = $id, t.name = $name, t.role = $role, t.createdAt = timestamp()
+        ON CREATE SET t += $fields, t.id = $id, t.role = $role, t.createdAt = timestamp()
         RETURN properties(t) AS token
         """,
         hash=_hash(secret),
         id=token_id,
-        name=name,
+        fields=fields,
         role=role.value,
     )
     return _to_token(row["token"])
@@ -115,4 +141,6 @@ def _to_token(stored: Row) -> Token:
         Role(stored["role"]),
         to_time(stored["createdAt"]),
         to_optional_time(stored.get("revokedAt")),
+        stored["owner"],
+        to_optional_time(stored.get("expiresAt")),
     )

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from graph_schema.errors import NotFound, UnknownName
+from headwater.cli.mutations import mutate
 from headwater.cli.options import AsJson
 from headwater.cli.output import show
 from headwater.cli.render.sensitive import column_list, pattern_list
@@ -118,8 +119,5 @@ def patterns(as_json: AsJson = False) -> None:
 
 
 def _rule(field: str, as_json: bool, **given: str | None) -> None:
-    declared = ", ".join(f"${key}: String!" for key, value in given.items() if value is not None)
-    passed = ", ".join(f"{key}: ${key}" for key, value in given.items() if value is not None)
-    mutation = f"mutation Rule({declared}) {{ {field}({passed}) {{ {_COLUMN} }} }}"
-    column = Client.from_environment().query(mutation, **given)[field]
+    column = mutate(field, _COLUMN, **{key: ("String!", value) for key, value in given.items()})
     show(column, column_list([column]), as_json)

@@ -11,6 +11,8 @@ import typer
 
 from headwater.cli import (
     aliases,
+    audit,
+    case,
     demo,
     graphql,
     jobs,
@@ -42,11 +44,20 @@ for command in (
     tracing.trace,
     sensitive.exposure,
     sensitive.blind_spots,
+    audit.audit,
     graphql.graphql,
     sql.sql,
 ):
     app.command()(command)
-for group in (labels.app, sensitive.leads, sources.app, jobs.app, aliases.app, tokens.app):
+for group in (
+    case.app,
+    labels.app,
+    sensitive.leads,
+    sources.app,
+    jobs.app,
+    aliases.app,
+    tokens.app,
+):
     app.add_typer(group)
 
 

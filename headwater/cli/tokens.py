@@ -10,11 +10,13 @@ from headwater.cli.output import show, tell
 from headwater.cli.render.lists import token_list
 from headwater.client import Client
 
-_FIELDS = "id name role createdAt revokedAt"
+_FIELDS = "id name role owner createdAt expiresAt revokedAt"
 _LIST = f"query Tokens {{ tokens {{ {_FIELDS} }} }}"
 _CREATE = f"""
-mutation CreateToken($role: Role!, $name: String) {{
-  createToken(role: $role, name: $name) {{ secret token {{ {_FIELDS} }} }}
+mutation CreateToken($role: Role!, $name: String, $owner: String, $days: Float = null) {{
+  createToken(role: $role, name: $name, owner: $owner, expiresInDays: $days) {{
+    secret token {{ {_FIELDS} }}
+  }}
 }}
 """
 _REVOKE = f"mutation RevokeToken($token: String!) {{ revokeToken(token: $token) {{ {_FIELDS} }} }}"
@@ -26,12 +28,20 @@ app = typer.Typer(name="token", help="Create, list and revoke the API's tokens."
 def create(
     role: Annotated[Role, typer.Option(case_sensitive=False, help="What it may do.")],
     name: Annotated[
-        str | None, typer.Option("--name", metavar="NAME", help="Who or what it is for.")
+        str | None, typer.Option("--name", metavar="NAME", help="What it is for.")
     ] = None,
+    owner: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who acts through it; by default, its name.")
+    ] = None,
+    days: Annotated[
+        float, typer.Option(min=0, metavar="N", help="How long it lasts; 0 for ever.")
+    ] = 90,
     as_json: AsJson = False,
 ) -> None:
     """Print a new token. It cannot be shown again."""
-    created = Client.from_environment().query(_CREATE, role=role.name, name=name)["createToken"]
+    created = Client.from_environment().query(
+        _CREATE, role=role.name, name=name, owner=owner, days=days or None
+    )["createToken"]
     token, secret = created["token"], created["secret"]
     if not as_json:
         tell([f"Created the {role.lower()} token {token['name']}. It cannot be shown again."])

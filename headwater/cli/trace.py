@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from graph_schema.errors import InvalidInput
+from graph_schema.vocabulary import Method
 from headwater.cli.options import AsJson
 from headwater.cli.output import show, terminal_width
 from headwater.cli.render.trace import trace_report
@@ -15,9 +16,13 @@ from headwater.client import Client, Json
 _TRACE = """
 query Trace(
   $name: String!, $direction: Direction!, $depth: Int, $limit: Int! = 5000, $asOf: DateTime,
-  $sql: Boolean!, $everything: Boolean!, $upstream: Boolean!
+  $sql: Boolean!, $everything: Boolean!, $upstream: Boolean!,
+  $includeManual: Boolean! = true, $leastMethod: Method, $caseId: ID
 ) {
-  trace(name: $name, direction: $direction, depth: $depth, limit: $limit, asOf: $asOf) {
+  trace(
+    name: $name, direction: $direction, depth: $depth, limit: $limit, asOf: $asOf,
+    includeManual: $includeManual, leastMethod: $leastMethod, caseId: $caseId
+  ) {
     root { ...Described }
     assets { ...Described }
     steps @include(if: $everything) { asset { ...Named } distance direction }
@@ -35,7 +40,7 @@ query Trace(
     }
     leaks @include(if: $upstream) { asset { ...Named } label { name } certain }
     duplicates { from { ...Named } to { ...Named } }
-    truncated
+    truncated leftOut
   }
 }
 fragment Named on Asset {
@@ -48,7 +53,7 @@ fragment Described on Asset {
 }
 fragment Edge on Relationship {
   from { ...Named } to { ...Named } source { id name }
-  kind method manual derivation concealment expression expanded author note
+  kind method manual tentative derivation concealment expression expanded author note
   ... @include(if: $sql) { sql definedIn }
   ... @include(if: $everything) { id class indirect hasColumnDetail firstSeen lastSeen retiredAt }
 }
@@ -73,6 +78,14 @@ def trace(
         str | None,
         typer.Option(metavar="TIME", help="Read the graph as it was then: 2026-03-01T09:30."),
     ] = None,
+    no_manual: Annotated[bool, typer.Option("--no-manual", help="Leave manual edges out.")] = False,
+    least_method: Annotated[
+        Method | None,
+        typer.Option(case_sensitive=False, metavar="METHOD", help="Leave weaker edges out."),
+    ] = None,
+    case_id: Annotated[
+        str | None, typer.Option("--case", metavar="CASE", help="Count its tentative edges too.")
+    ] = None,
     sql: Annotated[bool, typer.Option("--sql", help="Print each hop's statement.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -87,6 +100,9 @@ def trace(
         as_of=moment,
         with_sql=sql,
         everything=as_json,
+        includeManual=not no_manual,
+        leastMethod=least_method,
+        caseId=case_id,
     )
     lines = trace_report(found, downstream=downstream, with_sql=sql, width=terminal_width())
     show(found, lines, as_json)
@@ -102,6 +118,7 @@ def fetch_trace(
     as_of: datetime | None = None,
     with_sql: bool = False,
     everything: bool = False,
+    **edge_choices: object,
 ) -> Json:
     found: Json = client.query(
         _TRACE,
@@ -113,6 +130,7 @@ def fetch_trace(
         asOf=as_of and as_of.isoformat(),
         sql=with_sql or everything,
         everything=everything,
+        **edge_choices,
     )["trace"]
     return found
 

@@ -18,11 +18,6 @@ def set_pattern(
     return pattern
 
 
-def remove_pattern(database: Database, label: str) -> None:
-    if not labels.remove_pattern(database, label_name(label)):
-        raise NotFound(f"No pattern has the label {label_name(label)}.")
-
-
 def known_label(snapshot: Snapshot, text: str) -> str:
     """A misspelt label must not look like one that is nowhere."""
     name = label_name(text)

@@ -11,7 +11,6 @@ from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import Direction
 from investigation import names
-from investigation.drawing import check_note
 from investigation.sensitive.propagation import Label, propagate
 from investigation.walk import closure
 
@@ -59,7 +58,6 @@ def rule_on(
 ) -> Urn:
     """Declare the label, dismiss it, or with None leave it to detection and lineage again."""
     name, urn = label_name(label), require_column(snapshot, column)
-    check_note(note)
     earlier = current_rulings(snapshot)
     new = {"urn": str(urn), "label": name, "holds": holds, "note": note, "author": author}
     retired = [ruling.id for ruling in earlier if (ruling.urn, ruling.label) == (urn, name)]

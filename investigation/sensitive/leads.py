@@ -60,7 +60,7 @@ def leads(snapshot: Snapshot, columns: Sequence[Urn]) -> list[Lead]:
     """The strongest first, and each pair once."""
     profiles = label_reads.profiles(snapshot, columns)
     own = {urn: profiles[urn].fingerprint for urn in columns if urn in profiles}
-    asked = [(urn, hashes) for urn, hashes in own.items() if hashes]
+    asked = {urn: hashes for urn, hashes in own.items() if hashes}
     pairs: dict[frozenset[Urn], Lead] = {}
     for urn, others in label_reads.sharing_values(snapshot, asked, CANDIDATES).items():
         for other, hashes in others:

@@ -49,6 +49,7 @@ def wipe(database: Database) -> None:
     )
     while database.write(delete)[0]["n"]:
         pass
+    database.write("MATCH (h:Headwater) REMOVE h.auditCount, h.auditHash")
 
 
 def stored_text(database: Database) -> str:
@@ -79,9 +80,9 @@ class InlineQueue(JobQueue):
         self.runner: Runner
         self.paused = False
 
-    def send(self, job_ids):
+    def send(self, job_ids, upload_key=None):
         for job_id in () if self.paused else job_ids:
-            self.runner.run_job(job_id)
+            self.runner.run_job(job_id, upload_key)
 
 
 class Site(ApiClient):

@@ -58,7 +58,13 @@ def alias_list(aliases: list[Json]) -> Iterator[Line]:
 
 def token_list(tokens: list[Json]) -> Iterator[Line]:
     rows = [
-        (t["role"].lower(), local_time(t["createdAt"]), local_time(t["revokedAt"]), t["name"])
+        (
+            t["role"].lower(),
+            local_time(t["expiresAt"]),
+            local_time(t["revokedAt"]),
+            t["owner"],
+            t["name"],
+        )
         for t in tokens
     ]
-    yield from table(("ROLE", "CREATED", "REVOKED", "NAME"), rows)
+    yield from table(("ROLE", "EXPIRES", "REVOKED", "OWNER", "NAME"), rows)

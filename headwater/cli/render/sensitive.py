@@ -16,7 +16,6 @@ from headwater.cli.render.text import (
     table,
     warning,
 )
-from headwater.cli.render.trace_terms import dotted
 from headwater.client import Json
 
 _HEADINGS = {
@@ -111,7 +110,7 @@ def pattern_list(patterns: list[Json]) -> Iterator[Line]:
 
 
 def _short(asset: Json) -> str:
-    return dotted(Urn.parse(asset["urn"]))
+    return Urn.parse(asset["urn"]).short_name
 
 
 def _grounds(label: Json) -> str:

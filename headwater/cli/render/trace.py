@@ -31,7 +31,7 @@ def trace_report(
     if trace["assets"]:
         hops = counted(max(tree.distances.values()), "hop")
         yield [bold(side), f": {counted(len(trace['assets']), 'asset')}, up to {hops} away"]
-    elif trace["truncated"]:
+    elif trace["truncated"] or trace.get("leftOut"):
         yield [bold(side), ": not followed"]
     else:
         yield [bold(side), f": nothing is known to {'read' if downstream else 'feed'} it"]
@@ -42,6 +42,9 @@ def trace_report(
         if lines := list(section(trace, terms, width)):
             yield ""
             yield from lines
+    if left_out := trace.get("leftOut"):
+        yield ""
+        yield warning(f"Left out, as you asked: {counted(left_out, 'edge')}.")
     if trace["truncated"]:
         yield ""
         yield warning("This trace was cut short: raise --depth or --limit to see the rest.")

@@ -11,7 +11,7 @@ class Terms:
     def __init__(self, trace: Json, *, with_sql: bool) -> None:
         self._assets = {asset["urn"]: asset for asset in _assets_named(trace)}
         self._urns = {text: Urn.parse(text) for text in self._assets}
-        self._uses = Counter(map(dotted, self._urns.values()))
+        self._uses = Counter(urn.short_name for urn in self._urns.values())
         self._with_sql = with_sql
         #: The number of each statement that has been cited, and where it is defined.
         self.statements: dict[str, tuple[int, str | None]] = {}
@@ -21,7 +21,7 @@ class Terms:
 
     def name(self, urn: str) -> str:
         """A dotted name, or the URN where two of the trace's assets would share that name."""
-        short = dotted(self._urns[urn])
+        short = self._urns[urn].short_name
         return short if self._uses[short] == 1 else urn
 
     def place(self, urn: str) -> str:
@@ -40,7 +40,11 @@ class Terms:
     def evidence(self, edge: Json) -> list[str]:
         """Who says that the edge is there."""
         if edge["manual"]:
-            return ["MANUAL", f"drawn by {edge['author']}"]
+            return [
+                "MANUAL",
+                f"drawn by {edge['author']}",
+                *["tentative"] * edge.get("tentative", False),
+            ]
         return [edge["method"], edge["source"]["name"], *self.citation(edge)]
 
     def citation(self, edge_or_gap: Json) -> list[str]:
@@ -59,10 +63,3 @@ def _assets_named(trace: Json) -> Iterator[Json]:
     yield from (leak["asset"] for leak in trace.get("leaks", ()))
     yield trace["root"]
     yield from trace["assets"]
-
-
-def dotted(urn: Urn) -> str:
-    # A file's folders would be hard to read between dots; `place` gives them as a path.
-    if urn.rules.holds_files and urn.segments:
-        return ".".join(filter(None, (urn.segments[-1], urn.column)))
-    return urn.qualified_name

@@ -5,24 +5,13 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.api_client import short
-from tests.support.site import write_files
 
-DB = "postgres://db.example.com/shop"
 GRAPH = """query($id: ID!) { case(id: $id) { graph { assets { qualifiedName }
     groups { class relationships { from { qualifiedName } to { qualifiedName } } } } } }"""
 ADD = """mutation($id: ID!, $name: String!, $with: Direction) {
     addToCase(caseId: $id, name: $name, withLineage: $with) { id } }"""
 DRAW = "mutation($input: DrawRelationshipInput!) { drawRelationship(input: $input) { id } }"
 REMOVE = "mutation($id: ID!) { removeRelationship(id: $id) }"
-
-
-@pytest.fixture
-def shop(site, tmp_path):
-    script = """CREATE TABLE cards (pan text PRIMARY KEY);
-        CREATE TABLE orders (card text REFERENCES cards (pan));
-        CREATE VIEW feed AS SELECT card AS ref FROM orders"""
-    site.scan(write_files(tmp_path, shop=script), runsIn=DB)
-    return site
 
 
 def test_a_case_groups_the_relationships_among_its_assets_by_class(shop):

@@ -1,0 +1,39 @@
+"""A mutation's arguments, as the audit log may keep them."""
+
+from collections.abc import Mapping
+from dataclasses import is_dataclass
+from typing import Any
+
+import strawberry
+from strawberry.utils.str_converters import to_camel_case
+
+from graph_schema.credentials import scrub, split_credentials
+from graph_schema.urn import is_urn
+from investigation.writing import blanked
+
+#: An uploaded file.
+_NEVER_KEPT = frozenset({"content_base64"})
+_NAMES = {"start": "from", "end": "to", "relationship_class": "class", "key": "source"}
+
+
+def details_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    details: dict[str, Any] = {}
+    for name, value in arguments.items():
+        if is_dataclass(value):
+            details |= details_of(vars(value))
+        elif value is not strawberry.UNSET and name not in _NEVER_KEPT:
+            details[_NAMES.get(name) or to_camel_case(name)] = _safe(value)
+    return details
+
+
+def _safe(value: object) -> object:
+    if isinstance(value, list):
+        return [_safe(each) for each in value]
+    if not isinstance(value, str):
+        return value
+    text = (
+        blanked(value)[0]
+        if not is_urn(value.strip())
+        else blanked(split_credentials(value.strip())[0])[0]
+    )
+    return scrub(text)

@@ -1,0 +1,166 @@
+"""A case, as it is read."""
+
+from datetime import datetime
+
+import strawberry
+
+from api.context import Info
+from api.reader import Reader, off_loop
+from api.schema.audit import AuditConnection, audit_page
+from api.schema.cases.reasoning import Hypothesis, Note
+from api.schema.cases.uploads import Upload
+from api.schema.graph import Asset, Relationship, to_assets, to_relationships
+from api.schema.paging import Counted, id_after, page
+from graph_schema.store import case_entries, cases
+from graph_schema.store.case_entries import EntryKind
+from graph_schema.store.cases import CaseFilter
+from graph_schema.vocabulary import CaseStatus, RelationshipClass, Severity
+from investigation.cases import evidence
+from investigation.cases.evidence import EvidenceStatus
+from investigation.cases.graph import case_graph
+from investigation.cases.reasoning import hypotheses_of
+
+
+@strawberry.type
+class RelationshipGroup:
+    relationship_class: RelationshipClass = strawberry.field(name="class")
+    relationships: list[Relationship]
+
+
+@strawberry.type(
+    description="The case's assets and the relationships among them. A pinned one that is gone has "
+    "its `retiredAt`. A closed case has only those that it pinned."
+)
+class CaseGraph:
+    assets: list[Asset]
+    groups: list[RelationshipGroup]
+
+
+@strawberry.type(description="An edge as the case pinned it, and what has become of it.")
+class CaseEvidence:
+    status: EvidenceStatus
+    relationship: Relationship
+    today: list[Relationship] = strawberry.field(description="What stands in its place now.")
+    pinned_by: str | None
+    pinned_at: datetime | None
+
+
+@strawberry.type
+class Case:
+    case: strawberry.Private[cases.Case]
+    id: strawberry.ID
+    title: str
+    author: str
+    created_at: datetime
+    status: CaseStatus
+    severity: Severity | None
+    assignee: str | None
+    conclusion: str | None
+    restricted: bool = strawberry.field(description="Only its members can see it.")
+    members: list[str]
+    version: int
+    closed_at: datetime | None
+
+    @classmethod
+    def of(cls, case: cases.Case) -> "Case":
+        return cls(
+            case=case,
+            id=strawberry.ID(case.id),
+            title=case.title,
+            author=case.author,
+            created_at=case.created_at,
+            status=case.status,
+            severity=case.severity,
+            assignee=case.assignee,
+            conclusion=case.conclusion,
+            restricted=case.restricted,
+            members=list(case.members),
+            version=case.version,
+            closed_at=case.closed_at,
+        )
+
+    @strawberry.field
+    async def graph(self, info: Info) -> CaseGraph:
+        reader = self._reader(info)
+        graph = await off_loop(case_graph, reader.snapshot, self.case)
+        reader.known |= {asset.urn: asset for asset in graph.assets}
+        groups = [
+            RelationshipGroup(
+                relationship_class=each, relationships=to_relationships(info, reader, edges)
+            )
+            for each, edges in graph.groups.items()
+        ]
+        return CaseGraph(assets=to_assets(info, reader, graph.assets), groups=groups)
+
+    @strawberry.field
+    async def evidence(self, info: Info) -> list[CaseEvidence]:
+        reader = self._reader(info)
+        found = await off_loop(evidence.evidence_of, reader.snapshot, self.id)
+        return [
+            CaseEvidence(
+                status=each.status,
+                relationship=Relationship(edge=each.edge, reader=reader, pin=each.pin),
+                today=to_relationships(info, reader, each.today),
+                pinned_by=each.pin.author if each.pin else None,
+                pinned_at=each.pin.pinned_at if each.pin else None,
+            )
+            for each in info.context.counted(found)
+        ]
+
+    @strawberry.field
+    async def notes(self, info: Info) -> list[Note]:
+        return [Note.of(entry) for entry in await self._entries(info, EntryKind.NOTE)]
+
+    @strawberry.field
+    async def hypotheses(self, info: Info) -> list[Hypothesis]:
+        found = await off_loop(hypotheses_of, info.context.database, self.id)
+        return [Hypothesis.of(each) for each in info.context.counted(found)]
+
+    @strawberry.field
+    async def uploads(self, info: Info) -> list[Upload]:
+        return [Upload.of(entry) for entry in await self._entries(info, EntryKind.UPLOAD)]
+
+    @strawberry.field(description="The audit log's entries about this case, newest first.")
+    async def timeline(
+        self, info: Info, first: int = 100, after: str | None = None
+    ) -> AuditConnection:
+        return await audit_page(info, self.id, first, after)
+
+    def _reader(self, info: Info) -> Reader:
+        return info.context.reader.inside(self.id)
+
+    async def _entries(self, info: Info, kind: EntryKind) -> list[case_entries.Entry]:
+        found = await off_loop(case_entries.of_case, info.context.database, self.id, kind)
+        return info.context.counted(found)
+
+
+@strawberry.type
+class CaseConnection(Counted):
+    nodes: list[Case]
+
+
+@strawberry.type
+class CaseQueries:
+    @strawberry.field
+    async def case(self, info: Info, id: strawberry.ID) -> Case | None:
+        case = await info.context.reader.cases.load(id)
+        return Case.of(case) if case else None
+
+    @strawberry.field(description="Newest first. `search` must occur in the title.")
+    async def cases(
+        self,
+        info: Info,
+        search: str | None = None,
+        status: CaseStatus | None = None,
+        first: int = 50,
+        after: str | None = None,
+    ) -> CaseConnection:
+        database, limit = info.context.database, info.context.page_size(first) + 1
+        wanted = CaseFilter(info.context.user, search, status)
+        found = await off_loop(cases.newest, database, wanted, id_after(after), limit)
+        shown, page_info = page(found, first, lambda case: [case.id])
+        return CaseConnection(
+            nodes=[Case.of(case) for case in info.context.counted(shown)],
+            page_info=page_info,
+            count=lambda: off_loop(cases.count, database, wanted),
+        )

@@ -1,0 +1,86 @@
+"""What is written into a case: notes, hypotheses and their grounds, uploads and exports."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from graph_schema.store.database import Row, Runner, Transaction, to_time
+
+
+class EntryKind(StrEnum):
+    NOTE = "NOTE"
+    HYPOTHESIS = "HYPOTHESIS"
+    GROUND = "GROUND"
+    UPLOAD = "UPLOAD"
+    REPORT = "REPORT"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: str
+    case_id: str
+    kind: EntryKind
+    author: str
+    created_at: datetime
+    content: Row
+
+
+def add(
+    tx: Transaction, entry_id: str, case_id: str, kind: EntryKind, author: str, content: Row
+) -> Entry:
+    [row] = tx.run(
+        """
+        MERGE (e:CaseEntry {id: $id}) ON CREATE SET e += $entry, e.createdAt = timestamp()
+        RETURN properties(e) AS entry
+        """,
+        id=entry_id,
+        entry={
+            "case": case_id,
+            "kind": kind.value,
+            "author": author,
+            "content": json.dumps(content),
+        },
+    )
+    return _to_entry(row["entry"])
+
+
+def amend(tx: Transaction, entry: Entry, changes: Row) -> Entry:
+    [row] = tx.run(
+        "MATCH (e:CaseEntry {id: $id}) SET e.content = $content RETURN properties(e) AS entry",
+        id=entry.id,
+        content=json.dumps(entry.content | changes),
+    )
+    return _to_entry(row["entry"])
+
+
+def get(runner: Runner, entry_id: str, kind: EntryKind) -> Entry | None:
+    rows = runner.read(
+        "MATCH (e:CaseEntry {id: $id, kind: $kind}) RETURN properties(e) AS entry",
+        id=entry_id,
+        kind=kind.value,
+    )
+    return _to_entry(rows[0]["entry"]) if rows else None
+
+
+def of_case(runner: Runner, case_id: str, kind: EntryKind) -> list[Entry]:
+    rows = runner.read(
+        """
+        MATCH (e:CaseEntry {case: $case}) WHERE e.kind = $kind
+        RETURN properties(e) AS entry ORDER BY e.createdAt, e.id
+        """,
+        case=case_id,
+        kind=kind.value,
+    )
+    return [_to_entry(row["entry"]) for row in rows]
+
+
+def _to_entry(stored: Row) -> Entry:
+    return Entry(
+        stored["id"],
+        stored["case"],
+        EntryKind(stored["kind"]),
+        stored["author"],
+        to_time(stored["createdAt"]),
+        json.loads(stored["content"]),
+    )

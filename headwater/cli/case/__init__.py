@@ -1,0 +1,9 @@
+"""`headwater case`."""
+
+import typer
+
+from headwater.cli.case import contents, files, lifecycle
+
+app = typer.Typer(name="case", help="Keep the record of an investigation.")
+for commands in (lifecycle.app, contents.app, files.app):
+    app.add_typer(commands)

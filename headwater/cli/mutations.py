@@ -1,0 +1,19 @@
+"""Sending a mutation whose arguments are all variables."""
+
+from headwater.cli.output import tell
+from headwater.cli.render.text import warning
+from headwater.client import Client, Json
+
+
+def mutate(field: str, selection: str, **arguments: tuple[str, object]) -> Json:
+    """Each argument comes with its GraphQL type. One whose value is None is left out."""
+    given = {name: pair for name, pair in arguments.items() if pair[1] is not None}
+    declared = ", ".join(f"${name}: {kind}" for name, (kind, _) in given.items())
+    passed = ", ".join(f"{name}: ${name}" for name in given)
+    document = f"mutation({declared}) {{ {field}({passed}) {selection and f'{{ {selection} }}'} }}"
+    values = {name: value for name, (_, value) in given.items()}
+    reply = Client.from_environment().checked(document, **values)
+    if blanked := reply.get("extensions", {}).get("blanked"):
+        tell([warning(f"This was blanked before your text was stored: {', '.join(blanked)}.")])
+    result: Json = reply["data"][field]
+    return result

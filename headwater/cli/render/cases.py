@@ -1,0 +1,127 @@
+"""Cases, their edges and uploads, and the audit log."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from headwater.cli.render.lists import rest_of
+from headwater.cli.render.text import (
+    Line,
+    Span,
+    Style,
+    bold,
+    dim,
+    local_time,
+    one_line,
+    table,
+    warning,
+)
+from headwater.client import Json
+
+_MOST_MATCHES = 10
+
+
+def case_list(cases: Json) -> Iterator[Line]:
+    if not cases["nodes"]:
+        yield "No cases: open one with `headwater case create TITLE`."
+        return
+    rows = [
+        (c["id"], _word(c["status"]), _word(c["severity"]), c["assignee"] or "-", c["title"])
+        for c in cases["nodes"]
+    ]
+    yield from table(("ID", "STATUS", "SEVERITY", "ASSIGNEE", "TITLE"), rows)
+    yield from rest_of(cases)
+
+
+def case_heading(case: Json) -> Iterator[Line]:
+    yield [bold(case["title"]), dim(f"  {case['id']}")]
+    fields = {
+        "Status": _word(case["status"]),
+        "Severity": case["severity"] and _word(case["severity"]),
+        "Assignee": case["assignee"],
+        "Opened": f"{local_time(case['createdAt'])} by {case['author']}",
+        "Only for": case["restricted"] and ", ".join(case["members"]),
+        "Conclusion": one_line(case["conclusion"] or ""),
+    }
+    yield from ([dim(f"{name:<12}"), value] for name, value in fields.items() if value)
+
+
+def case_details(case: Json) -> Iterator[Line]:
+    yield from case_heading(case)
+    sections: dict[str, list[Line]] = {"Assets": [f"  {a['urn']}" for a in case["graph"]["assets"]]}
+    evidence = sorted(case["evidence"], key=lambda each: each["relationship"]["class"])
+    for name, group in groupby(evidence, lambda each: each["relationship"]["class"]):
+        sections[_word(name).capitalize()] = [
+            line for each in group for line in edge_lines(each["relationship"], each["status"])
+        ]
+    sections["Uploads"] = [line for each in case["uploads"] for line in upload_lines(each)]
+    sections["Hypotheses"] = [line for each in case["hypotheses"] for line in _hypothesis(each)]
+    sections["Notes"] = [
+        [f"  {one_line(n['text'])}", dim(f"  {n['author']}, {local_time(n['createdAt'])}")]
+        for n in case["notes"]
+    ]
+    for title, lines in sections.items():
+        if lines:
+            yield from ("", bold(title), *lines)
+
+
+def edge_lines(edge: Json, status: str = "UNCHANGED") -> Iterator[Line]:
+    marks = [warning(" (M)")] * edge["manual"] + [warning(" (tentative)")] * edge["tentative"]
+    marks += [Span(f" ({status.lower()})", Style.BAD)] * (status != "UNCHANGED")
+    yield f"  {edge['from']['urn']}"
+    yield [f"  → {edge['to']['urn']}", *marks]
+    who = edge["author"] or edge["source"]["name"]
+    facts = filter(None, (edge["derivation"] or edge["kind"], edge["method"], who, edge["id"]))
+    said = one_line(edge["expression"] or edge["note"] or "")
+    yield ["      ", Span(said and f"{said}  ", Style.CODE), dim(f"[{' · '.join(facts)}]")]
+
+
+def upload_lines(upload: Json) -> Iterator[Line]:
+    yield [
+        "  ",
+        bold(upload["fileName"]),
+        dim(f"  {upload['size']:,} bytes, SHA-256 {upload['sha256']}"),
+    ]
+    for match in upload["matchingFiles"]:
+        likeness = "Identical to" if match["identical"] else "The same columns as"
+        yield f"    {likeness} {match['asset']['urn']}"
+    for column in upload["columns"]:
+        matches = [each for each in upload["matchingColumns"] if each["column"] == column["name"]]
+        if column["labels"] or matches:
+            yield [f"    {column['name']}  ", Span(", ".join(column["labels"]), Style.BAD)]
+        yield from (
+            f"      {m['overlap']:.0%} shared with {m['asset']['urn']}"
+            for m in matches[:_MOST_MATCHES]
+        )
+        if len(matches) > _MOST_MATCHES:
+            yield dim(f"      and {len(matches) - _MOST_MATCHES} more: see --json.")
+    if not upload["matchingFiles"] and not upload["matchingColumns"]:
+        yield "    It matches nothing that has been scanned."
+
+
+def audit_list(entries: Json) -> Iterator[Line]:
+    rows = [
+        (str(e["number"]), local_time(e["at"]), e["actor"] or "-", e["action"] or "-", _details(e))
+        for e in entries["nodes"]
+    ]
+    yield from table(("NO.", "AT", "BY", "ACTION", "DETAILS"), rows)
+    yield from rest_of(entries)
+
+
+def _details(entry: Json) -> str:
+    if entry["withheld"]:
+        return "(in a restricted case)"
+    details = {"case": entry["caseId"], **entry["details"]}
+    return one_line("; ".join(f"{k}: {v}" for k, v in details.items() if v is not None))
+
+
+def _hypothesis(hypothesis: Json) -> Iterator[Line]:
+    yield [
+        f"  {one_line(hypothesis['text'])}",
+        dim(f"  {_word(hypothesis['status'])}, {hypothesis['id']}"),
+    ]
+    for ground in hypothesis["grounds"]:
+        yield [dim(f"    {_word(ground['stance']):<8}"), one_line(ground["text"])]
+
+
+def _word(value: str | None) -> str:
+    return (value or "-").lower().replace("_", " ")

@@ -1,0 +1,1 @@
+"""Cases: the record of one investigation, which stands when the graph has changed."""

@@ -1,0 +1,92 @@
+"""Notes, and hypotheses with their grounds. All are only added to: the record keeps its errors."""
+
+from dataclasses import dataclass
+
+from graph_schema.errors import InvalidInput, NotFound
+from graph_schema.store import case_entries
+from graph_schema.store.case_entries import Entry, EntryKind
+from graph_schema.store.database import Database, Row, Runner, Transaction
+from graph_schema.store.ids import new_id
+from graph_schema.store.snapshot import Snapshot
+from graph_schema.vocabulary import HypothesisStatus, Stance
+from investigation import names
+from investigation.cases.access import change_case, find_case
+from investigation.cases.evidence import evidence_of
+
+
+@dataclass(frozen=True, slots=True)
+class Hypothesis:
+    entry: Entry
+    grounds: list[Entry]
+
+
+def add_note(database: Database, case_id: str, text: str, user: str) -> Entry:
+    return _add(database, case_id, EntryKind.NOTE, {"text": text}, user)
+
+
+def add_hypothesis(database: Database, case_id: str, text: str, user: str) -> Hypothesis:
+    content = {"text": text, "status": HypothesisStatus.OPEN}
+    return Hypothesis(_add(database, case_id, EntryKind.HYPOTHESIS, content, user), [])
+
+
+def judge(
+    database: Database, hypothesis_id: str, status: HypothesisStatus, user: str
+) -> Hypothesis:
+    def work(tx: Transaction) -> Hypothesis:
+        entry = _hypothesis(tx, hypothesis_id, user)
+        change_case(tx, entry.case_id, user)
+        return _with_grounds(tx, case_entries.amend(tx, entry, {"status": status}))
+
+    return database.transact(work)
+
+
+def add_ground(
+    snapshot: Snapshot,
+    hypothesis_id: str,
+    stance: Stance,
+    text: str,
+    asset: str | None,
+    relationship_id: str | None,
+    user: str,
+) -> Hypothesis:
+    database = snapshot.database
+    entry = _hypothesis(database, hypothesis_id, user)
+    content = {"hypothesis": entry.id, "stance": stance, "text": text, "edge": relationship_id}
+    content["asset"] = asset and str(names.require(snapshot.inside(entry.case_id), asset))
+    if relationship_id is not None:
+        pinned = {each.edge.id for each in evidence_of(snapshot, entry.case_id) if each.pin}
+        if relationship_id not in pinned:
+            raise NotFound(f"The case has pinned no relationship with the id {relationship_id!r}.")
+    _add(database, entry.case_id, EntryKind.GROUND, content, user)
+    return _with_grounds(database, entry)
+
+
+def hypotheses_of(runner: Runner, case_id: str) -> list[Hypothesis]:
+    grounds = case_entries.of_case(runner, case_id, EntryKind.GROUND)
+    return [
+        Hypothesis(entry, [each for each in grounds if each.content["hypothesis"] == entry.id])
+        for entry in case_entries.of_case(runner, case_id, EntryKind.HYPOTHESIS)
+    ]
+
+
+def _with_grounds(runner: Runner, entry: Entry) -> Hypothesis:
+    return next(each for each in hypotheses_of(runner, entry.case_id) if each.entry.id == entry.id)
+
+
+def _hypothesis(runner: Runner, hypothesis_id: str, user: str) -> Entry:
+    entry = case_entries.get(runner, hypothesis_id, EntryKind.HYPOTHESIS)
+    if entry is None or find_case(runner, entry.case_id, user) is None:
+        raise NotFound(f"No hypothesis has the id {hypothesis_id!r}.")
+    return entry
+
+
+def _add(database: Database, case_id: str, kind: EntryKind, content: Row, user: str) -> Entry:
+    if not content["text"].strip():
+        raise InvalidInput("The text is empty.")
+    entry_id = new_id()
+
+    def work(tx: Transaction) -> Entry:
+        change_case(tx, case_id, user)
+        return case_entries.add(tx, entry_id, case_id, kind, user, content)
+
+    return database.transact(work)

@@ -1,0 +1,188 @@
+"""What a report says, as plain data. The JSON format is exactly this."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+
+from graph_schema.assets import Asset
+from graph_schema.store import asset_reads, audit, case_entries, edge_reads, manual_edges, sources
+from graph_schema.store.case_entries import Entry, EntryKind
+from graph_schema.store.cases import Case, by_id
+from graph_schema.store.database import Row
+from graph_schema.store.snapshot import Snapshot
+from graph_schema.urn import Urn
+from graph_schema.vocabulary import CaseStatus, Direction, RelationshipClass
+from investigation.cases.evidence import Evidence, EvidenceStatus, evidence_of, held_assets
+from investigation.cases.reasoning import hypotheses_of
+from investigation.gaps import gaps_between, placeholders
+from investigation.paths import path_among
+from investigation.sensitive.exposure import exposure
+from investigation.sensitive.labels import labels_of
+from investigation.sensitive.propagation import Label
+
+FORMAT_VERSION = 1
+#: The report says how many there are in all.
+MOST_PATHS = 50
+MOST_PLACES = 1000
+
+
+def report_content(snapshot: Snapshot, case: Case, user: str, digest: str) -> Row:
+    snapshot, database = snapshot.inside(case.id), snapshot.database
+    closed = case.status is CaseStatus.CLOSED
+    evidence = [each for each in evidence_of(snapshot, case.id) if each.pin or not closed]
+    held = held_assets(snapshot, case.id)
+    ends = (urn for each in evidence for urn in (each.edge.from_urn, each.edge.to_urn))
+    assets = asset_reads.load(snapshot, [*held, *ends])
+    present = asset_reads.existing(snapshot, assets)
+    labels = labels_of(snapshot, list(assets))
+    label_names = sorted({name for urn in assets for name in labels.get(urn, ())})
+    return {
+        "formatVersion": FORMAT_VERSION,
+        "digest": f"sha256:{digest}",
+        "exportedBy": user,
+        "exportedAt": _time(datetime.now(UTC)),
+        "case": _case(case),
+        "assets": [_asset(a, a.urn in present, labels.get(a.urn, {})) for a in assets.values()],
+        **_paths(evidence),
+        "evidence": _evidence(snapshot, evidence, user),
+        "exposure": [_exposure(snapshot, name) for name in label_names],
+        "gaps": _gaps(snapshot, [urn for urn in held if urn in present]),
+        "sources": [
+            {"name": each.name, "platform": each.platform, "scannedAt": _time(each.scanned_at)}
+            for each in sources.active(database)
+        ],
+        "uploads": [
+            _entry(each, "name", "size", "sha256")
+            for each in case_entries.of_case(database, case.id, EntryKind.UPLOAD)
+        ],
+        "hypotheses": [
+            _entry(each.entry, "text", "status")
+            | {"grounds": [_entry(g, "stance", "text", "asset", "edge") for g in each.grounds]}
+            for each in hypotheses_of(database, case.id)
+        ],
+        "notes": [
+            _entry(n, "text") for n in case_entries.of_case(database, case.id, EntryKind.NOTE)
+        ],
+        "timeline": [
+            {
+                "at": _time(e.at),
+                "actor": e.actor,
+                "action": e.action,
+                "details": json.loads(e.details),
+            }
+            for e in reversed(audit.newest(database, case.id, None, 2**31))
+        ],
+    }
+
+
+def _time(moment: datetime | None) -> str | None:
+    return moment.isoformat(timespec="seconds") if moment else None
+
+
+def _case(case: Case) -> Row:
+    fields = ("id", "title", "author", "status", "severity", "assignee", "conclusion", "restricted")
+    times = {"createdAt": _time(case.created_at), "closedAt": _time(case.closed_at)}
+    return {field: getattr(case, field) for field in fields} | times
+
+
+def _entry(entry: Entry, *fields: str) -> Row:
+    signed = {"author": entry.author, "createdAt": _time(entry.created_at)}
+    return {field: entry.content.get(field) for field in fields} | signed
+
+
+def _state(label: Label) -> str:
+    return ("clear", "recoverable", "masked")[label.severity]
+
+
+def _asset(asset: Asset, present: bool, labels: Mapping[str, Label]) -> Row:
+    return {
+        "urn": str(asset.urn),
+        "name": asset.urn.short_name,
+        "kind": asset.kind,
+        "state": "scanned" if asset.scanned else "not yet scanned" if present else "gone",
+        "labels": [{"name": name, "state": _state(label)} for name, label in labels.items()],
+    }
+
+
+def _paths(evidence: Sequence[Evidence]) -> Row:
+    """From each place where the case's lineage starts to each where it ends, by edge ids."""
+    hops = [
+        each.edge
+        for each in evidence
+        if each.edge.relationship_class is RelationshipClass.LINEAGE and not each.edge.indirect
+    ]
+    starts, ends = {edge.from_urn for edge in hops}, {edge.to_urn for edge in hops}
+    paths: list[list[str]] = []
+    for end in sorted(ends - starts, key=str):
+        for start in sorted(starts - ends, key=str):
+            if len(paths) > MOST_PATHS:
+                return {"paths": paths[:MOST_PATHS], "pathsCut": True}
+            if path := path_among(hops, start, end):
+                paths.append([edge.id for edge in path])
+    return {"paths": sorted(paths, key=len, reverse=True), "pathsCut": False}
+
+
+def _evidence(snapshot: Snapshot, evidence: Sequence[Evidence], user: str) -> list[Row]:
+    database = snapshot.database
+    edges = [edge for each in evidence for edge in (each.edge, *each.today)]
+    sql = edge_reads.statements(
+        database, [edge.statement_id for edge in edges if edge.statement_id]
+    )
+    reporters = sources.by_id(database, list({edge.source_id for edge in edges}))
+    drawn = manual_edges.by_id(database, [edge.unit_id for edge in edges if edge.manual])
+    seen = by_id(database, [m.drawing.case_id for m in drawn.values() if m.drawing.case_id], user)
+    rows = []
+    for each in evidence:
+        edge = each.edge
+        drawing = drawn[edge.unit_id].drawing if edge.manual else None
+        note = each.pin.note if each.pin else drawing and drawing.note
+        later = each.today if each.status is EvidenceStatus.CHANGED else ()
+        rows.append(
+            {
+                "id": edge.id,
+                "status": each.status,
+                "from": str(edge.from_urn),
+                "to": str(edge.to_urn),
+                "class": edge.relationship_class,
+                "kind": edge.kind,
+                "method": edge.method,
+                "indirect": edge.indirect,
+                "derivation": edge.derivation,
+                "expression": edge.expression,
+                "source": None if edge.manual else reporters[edge.source_id].name,
+                "manual": edge.manual,
+                "tentative": edge.tentative,
+                "author": drawing and drawing.author,
+                "note": note if drawing and drawing.case_id in (None, *seen) else None,
+                "pinnedAt": _time(each.pin.pinned_at) if each.pin else None,
+                "sql": sql[edge.statement_id].sql if edge.statement_id else None,
+                "sqlToday": [sql[e.statement_id].sql for e in later if e.statement_id],
+            }
+        )
+    return rows
+
+
+def _exposure(snapshot: Snapshot, name: str) -> Row:
+    found = exposure(snapshot, name)
+    return {
+        "label": name,
+        "placeCount": len(found.places),
+        "places": [
+            {"urn": str(place.urn), "state": _state(place), "origin": place.origin}
+            for place in found.places[:MOST_PLACES]
+        ],
+        "unscannedSystems": [str(system) for system in found.unscanned],
+    }
+
+
+def _gaps(snapshot: Snapshot, held: Sequence[Urn]) -> list[Row]:
+    columns, tables = [u for u in held if u.column], [u for u in held if not u.column]
+    gaps = [
+        gap
+        for side in (Direction.UPSTREAM, Direction.DOWNSTREAM)
+        for urns in (columns, tables)
+        for gap in gaps_between(snapshot, urns, side, at_columns=urns is columns)
+    ]
+    assets = asset_reads.load(snapshot, [*held, *(gap.beyond for gap in gaps if gap.beyond)])
+    gaps += placeholders(held, Direction.BOTH, gaps, assets)
+    return [{"urn": str(gap.urn), "reason": gap.reason, "detail": gap.detail} for gap in gaps]

@@ -1,0 +1,43 @@
+"""Exporting a report, and recognising one later."""
+
+import secrets
+from dataclasses import dataclass
+
+from graph_schema.digests import seal
+from graph_schema.store import case_entries
+from graph_schema.store.case_entries import Entry, EntryKind
+from graph_schema.store.database import Runner, Transaction
+from graph_schema.store.snapshot import Snapshot
+from graph_schema.vocabulary import ReportFormat
+from investigation.cases.access import change_case, find_case, require_case
+from investigation.report.content import report_content
+from investigation.report.formats import FILE_TYPES, render
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    file_name: str
+    media_type: str
+    content: str
+    digest: str
+
+
+def export_case(snapshot: Snapshot, case_id: str, wanted: ReportFormat, user: str) -> Report:
+    """No report leaves before its digest is on record."""
+    case = require_case(snapshot.database, case_id, user)
+    marker = secrets.token_hex(32)
+    content, digest = seal(render(report_content(snapshot, case, user, marker), wanted), marker)
+
+    def work(tx: Transaction) -> None:
+        change_case(tx, case_id, user, even_closed=True)
+        case_entries.add(tx, digest, case_id, EntryKind.REPORT, user, {"format": wanted})
+        tx.about["digest"] = digest
+
+    snapshot.database.transact(work)
+    suffix, media_type = FILE_TYPES[wanted]
+    return Report(f"case-{case_id}.{suffix}", media_type, content.decode(), digest)
+
+
+def recorded_export(runner: Runner, digest: str, user: str) -> Entry | None:
+    entry = case_entries.get(runner, digest.removeprefix("sha256:").lower(), EntryKind.REPORT)
+    return entry if entry and find_case(runner, entry.case_id, user) else None

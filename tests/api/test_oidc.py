@@ -1,0 +1,107 @@
+"""Company sign-in, against an issuer on loopback that serves discovery and its keys."""
+
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import jwt
+import pytest
+from cryptography.hazmat.primitives.asymmetric import rsa
+from jwt.algorithms import RSAAlgorithm
+
+from api import oidc
+from tests.support.site import Site
+
+KEYS = {name: rsa.generate_private_key(65537, 2048) for name in ("first", "second")}
+ME = "{ me { name role } }"
+
+
+@pytest.fixture
+def issuer():
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.requests += 1
+            keys = [
+                RSAAlgorithm.to_jwk(KEYS[n].public_key(), as_dict=True) | {"kid": n}
+                for n in server.published
+            ]
+            discovery = {"issuer": server.url, "jwks_uri": f"{server.url}/keys"}
+            self.send_response(200 if keys else 503)
+            self.end_headers()
+            self.wfile.write(
+                json.dumps({"keys": keys} if self.path == "/keys" else discovery).encode()
+            )
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url, server.published, server.requests = (
+            f"http://127.0.0.1:{server.server_port}",
+            ["first"],
+            0,
+        )
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def company(site, issuer):
+    groups = {"oidc_analyst_groups": "security", "oidc_viewer_groups": "staff,interns"}
+    return Site(site.database, oidc_issuer=issuer.url, oidc_audience="headwater", **groups)
+
+
+@pytest.fixture
+def sign(issuer):
+    def token(key=KEYS["first"], kid="first", algorithm="RS256", **changes):
+        claims = {"iss": issuer.url, "aud": "headwater", "sub": "u1", "email": "ana@example.com"}
+        claims |= {"exp": time.time() + 600, "groups": ["staff", "security"], **changes}
+        return jwt.encode(
+            {k: v for k, v in claims.items() if v is not None}, key, algorithm, {"kid": kid}
+        )
+
+    return token
+
+
+def test_groups_give_the_role_and_a_verified_address_the_name(company, sign):
+    assert company.query(ME, sign()) == {"name": "ana@example.com", "role": "ANALYST"}
+    assert company.query(ME, sign(groups="interns", email_verified=False)) == {
+        "name": "u1",
+        "role": "VIEWER",
+    }
+    assert company.post(ME, sign(groups=["secu"])).status_code == 403
+    assert company.query(ME)["role"] == "ADMIN"
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"exp": 1_000_000},
+        {"exp": None},
+        {"nbf": 2**40},
+        {"aud": "another-app"},
+        {"iss": "https://other.example.com"},
+        {"key": KEYS["second"]},
+        {"key": KEYS["second"], "kid": "second"},
+        {"key": "a guessable shared secret of some length", "algorithm": "HS256"},
+        {"key": None, "algorithm": "none"},
+    ],
+)
+def test_a_bad_token_gets_401(company, sign, fault):
+    assert company.post(ME, sign(**fault)).status_code == 401
+
+
+def test_a_new_key_is_fetched_but_not_for_every_token(company, issuer, sign, monkeypatch):
+    rotated = sign(KEYS["second"], "second")
+    assert [company.post(ME, rotated).status_code for _ in range(5)] == [401] * 5
+    assert issuer.requests == 2
+    issuer.published.append("second")
+    monkeypatch.setattr(oidc, "_REFETCH_SECONDS", 0)
+    assert company.post(ME, rotated).status_code == 200
+
+
+def test_an_issuer_that_is_away_is_no_reason_to_let_anyone_in(company, issuer, sign):
+    issuer.published.clear()
+    assert company.post(ME, sign()).status_code == 503
