@@ -150,7 +150,8 @@ def test_an_analyst_binds_one_placeholder_and_no_more(site):
     site.report("shop", [table(ORDERS, "card")])
     site.draw("s3://in/dir/a.csv#card", "s3://in/dir#x")
     ana = token_for(site, "ana")
-    bind = 'mutation($p: String!) { bindPlaceholder(placeholder: $p, asset: "orders") { alias { id } } }'
+    bind = """mutation($p: String!) { bindPlaceholder(placeholder: $p,
+        asset: "orders") { alias { id } } }"""
     unbind = "mutation($id: ID!) { unbindPlaceholder(id: $id) { job { state } } }"
     for name in ("s3://in/dir", "orders"):
         assert site.error(bind, ana, p=name)["code"] == "INVALID_INPUT"

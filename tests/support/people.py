@@ -1,7 +1,8 @@
 """Tokens for tests that need more than one person."""
 
 CREATE_TOKEN = """mutation($role: Role!, $owner: String, $days: Float = 90) {
-    createToken(role: $role, owner: $owner, expiresInDays: $days) { secret token { id expiresAt } } }"""
+    createToken(role: $role, owner: $owner, expiresInDays: $days) { secret token {
+        id expiresAt } } }"""
 
 
 def token_for(api, owner: str, role: str = "ANALYST") -> str:

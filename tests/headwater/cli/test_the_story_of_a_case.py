@@ -41,7 +41,8 @@ def test_from_the_suspect_file_to_a_report_that_outlasts_the_view(cli, postgres_
     case = ana.query('mutation { createCase(title: "Cards in the handover") { id } }')["id"]
     uploaded = ana.query(
         """mutation($id: ID!, $content: String!) {
-            uploadToCase(caseId: $id, fileName: "found.csv", contentBase64: $content) { job { id } } }""",
+            uploadToCase(caseId: $id, fileName: "found.csv",
+                contentBase64: $content) { job { id } } }""",
         id=case,
         content=base64.b64encode(export.read_bytes()).decode(),
     )

@@ -2,7 +2,8 @@ import pytest
 
 from tests.support.site import write_files
 
-TABLES = "CREATE TABLE cards (pan text PRIMARY KEY); CREATE TABLE orders (card text REFERENCES cards (pan));"
+TABLES = """CREATE TABLE cards (pan text PRIMARY KEY);
+    CREATE TABLE orders (card text REFERENCES cards (pan));"""
 
 
 @pytest.fixture
@@ -29,6 +30,7 @@ def case(shop):
     """The id of a case that holds the view's column and its origin."""
     case_id = shop.query('mutation { createCase(title: "Leak") { id } }')["id"]
     shop.query(
-        f'mutation {{ addToCase(caseId: "{case_id}", name: "feed.ref", withLineage: UPSTREAM) {{ id }} }}'
+        f"""mutation {{ addToCase(caseId: "{case_id}", name: "feed.ref",
+            withLineage: UPSTREAM) {{ id }} }}"""
     )
     return case_id

@@ -48,7 +48,8 @@ def test_another_case_keeps_a_manual_edge_as_it_was(shop, case):
     edge = shop.draw("cards.pan", "orders.card", note="First")
     shop.query('mutation($id: ID!) { addToCase(caseId: $id, name: "cards.pan") { id } }', id=case)
     shop.query(EDIT, id=edge["id"], changes={"note": "Second"})
-    read = "query($id: ID!) { case(id: $id) { evidence { status relationship { note } today { note } } } }"
+    read = """query($id: ID!) { case(id: $id) { evidence { status relationship {
+        note } today { note } } } }"""
     assert {
         "status": "CHANGED",
         "relationship": {"note": "First"},

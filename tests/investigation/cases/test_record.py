@@ -44,7 +44,8 @@ def test_a_case_grows_a_hop_at_a_time_and_shrinks(shop):
     shop.draw("cards.pan", "orders.card")
     case = shop.query('mutation { createCase(title: "Hops") { id } }')["id"]
     hop = """mutation($id: ID!, $name: String!) {
-        addToCase(caseId: $id, name: $name, withLineage: UPSTREAM, depth: 1) { graph { assets { name } } } }"""
+        addToCase(caseId: $id, name: $name, withLineage: UPSTREAM, depth: 1) {
+            graph { assets { name } } } }"""
     sizes = [
         len(shop.query(hop, id=case, name=n)["graph"]["assets"])
         for n in ("feed.ref", "orders.card")
@@ -103,7 +104,8 @@ def test_a_hypothesis_gathers_grounds_for_and_against(shop, case):
     shop.query(argue, **new, stance="AGAINST")
     assert shop.error(argue, **new, stance="FOR", edge="unpinned")["code"] == "NOT_FOUND"
     judged = shop.query(
-        "mutation($id: ID!) { judgeHypothesis(id: $id, status: SUPPORTED) { status grounds { stance relationshipId } } }",
+        """mutation($id: ID!) { judgeHypothesis(id: $id, status: SUPPORTED) {
+            status grounds { stance relationshipId } } }""",
         **new,
     )
     assert judged["status"] == "SUPPORTED"
@@ -119,8 +121,10 @@ def test_a_hypothesis_gathers_grounds_for_and_against(shop, case):
         "addNote(caseId: $id, text: $text) { id }",
         "addHypothesis(caseId: $id, text: $text) { id }",
         "updateCase(id: $id, changes: {title: $text, conclusion: $text}) { id }",
-        'drawRelationship(input: {caseId: $id, from: "cards.pan", to: "feed.ref", class: REFERENCE, note: $text}) { id }',
-        'declareLabel(name: "cards.pan", label: "X", note: $text) { urn } pinEvidence(caseId: $id) { id }',
+        """drawRelationship(input: {caseId: $id, from: "cards.pan", to: "feed.ref",
+            class: REFERENCE, note: $text}) { id }""",
+        """declareLabel(name: "cards.pan", label: "X", note: $text) {
+            urn } pinEvidence(caseId: $id) { id }""",
     ],
 )
 def test_a_pasted_card_or_secret_is_blanked_and_the_writer_is_told(shop, case, mutation):

@@ -8,7 +8,8 @@ from tests.support.values import card_numbers
 
 CARDS = card_numbers(40)
 UPLOAD = """mutation($id: ID!, $name: String!, $content: String!) {
-    uploadToCase(caseId: $id, fileName: $name, contentBase64: $content) { id job { state error } } }"""
+    uploadToCase(caseId: $id, fileName: $name, contentBase64: $content) { id job {
+        state error } } }"""
 
 
 def upload(case, name, data):
