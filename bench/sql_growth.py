@@ -1,6 +1,6 @@
 """How the CPU time of the SQL analysis grows with a statement's size.
 
-    python bench/sql_growth.py
+    python -m bench.sql_growth
 
 Each shape runs at a quarter, a half and all of its size. It prints a Markdown table.
 """
@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 
-from machine import describe_machine
+from bench.machine import describe_machine
 
 from sql_lineage import analyse_script
 from sql_lineage.batch import SchemaCatalog

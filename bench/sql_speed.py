@@ -1,6 +1,6 @@
 """Headwater's SQL analysis beside a bare parse and the open-source peers: CPU time and accuracy.
 
-    python bench/sql_speed.py QUERIES.jsonl CASES.jsonl PEERS.py
+    python -m bench.sql_speed QUERIES.jsonl CASES.jsonl PEERS.py
 
 Every tool runs in a process of its own, reads JSON lines and writes JSON lines. The clock covers
 that loop and leaves imports out. It prints a Markdown table.
@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from machine import describe_machine
+from bench.machine import describe_machine
 
 Json = dict[str, Any]
 

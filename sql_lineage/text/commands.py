@@ -51,7 +51,7 @@ def command_sql(line: str) -> tuple[PieceKind, str] | None:
     if copy := _COPY.match(line):
         return PieceKind.CLIENT_COPY, "COPY " + _with_quoted_file(copy[1])
     if (connect := _CONNECT.match(line)) and (database := _database(connect[1])):
-        return PieceKind.STATEMENT, f"USE {database}"
+        return PieceKind.STATEMENT, f"USE CATALOG {database}"
     if line[:3].upper() == "USE":
         return PieceKind.STATEMENT, line
     if imported := _IMPORT.match(line):
