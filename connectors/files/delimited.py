@@ -11,12 +11,16 @@ from connectors.files.grid import grid_table
 from connectors.files.header import starts_with_header
 from connectors.files.table import BadFile, NotATable, Table
 from connectors.files.text import Text
+from detection import holds_sensitive_value
 
 _SEPARATORS = ",;\t|\x01"
+#: These also stand inside values, so they need more proof.
+_RARE_SEPARATORS = "~^: "
 _NO_SEPARATOR = "\x1f"
 _COLUMN_NAME = re.compile(r"[a-z][a-z0-9_]*")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
+_SINGLE_QUOTED_START = re.compile(r"'[^'\n]*'[,;\t|] ?'")
 _SNIFFED_ROWS = 200
 #: How PostgreSQL, MySQL and Hive write a null.
 _NULL = "\\N"
@@ -31,12 +35,14 @@ class _Dialect:
     escape: str | None = None
     #: The usual number of fields, by which a row with stray quotes is put right.
     width: int = 0
+    quote: str = '"'
 
     def reader(self, lines: Iterable[str], strict: bool = True) -> Iterator[list[str]]:
         return csv.reader(
             lines,
             delimiter=self.separator,
             escapechar=self.escape,
+            quotechar=self.quote,
             skipinitialspace=self.separator != " ",
             strict=strict,
         )
@@ -50,12 +56,20 @@ def read_delimited(text: Text, usual_separator: str, must_prove: bool = False) -
     skipped = 1 if stated else 0
     start = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text.start)[skipped:]
     dialects = [_Dialect(each) for each in (stated[1] if stated else _SEPARATORS)]
+    if _SINGLE_QUOTED_START.match(text.start):
+        dialects = [replace(dialect, quote="'") for dialect in dialects] + dialects
     if '\\"' in text.start:
         dialects += [replace(dialect, escape="\\") for dialect in dialects]
     fit, dialect = max((_fit(dialect, start) for dialect in dialects), key=lambda pair: pair[0])
-    if must_prove and not _is_plainly_a_table(dialect, start):
-        raise NotATable("it holds no rows of separated values")
-    if not fit[0] and not stated:
+    # The start of a long file ends in the middle of a line.
+    filled = [line for line in start[:-1] or start if line.strip()][:_SNIFFED_ROWS]
+    if not stated and (rare := _rare_dialect(dialect, filled)):
+        dialect = rare
+    elif must_prove and not _is_plainly_a_table(dialect, start):
+        if not _lists_sensitive_values(filled):
+            raise NotATable("it holds no rows of separated values")
+        dialect = _Dialect(_NO_SEPARATOR, width=1)
+    elif not fit[0] and not stated:
         dialect = _Dialect(usual_separator, width=1)
     elif not stated and _is_one_column(dialect, start):
         dialect = _Dialect(_NO_SEPARATOR, width=1)
@@ -92,6 +106,31 @@ def _fit(dialect: _Dialect, lines: list[str]) -> tuple[tuple[float, float], _Dia
     # Commas also stand in numbers and in prose, so the others win a close contest.
     rarity = 0 if dialect.separator == "," else 1.5
     return ((rows + split.total()) / len(widths), width + rarity), replace(dialect, width=width)
+
+
+def _rare_dialect(usual: _Dialect, lines: list[str]) -> _Dialect | None:
+    """One that splits every line alike, where the usual separators do not split the first."""
+    if len(lines) < 2 or _widths(usual, lines[:1]) != [1]:
+        return None
+    for separator in _RARE_SEPARATORS:
+        width, *others = set(_widths(_Dialect(separator), lines))
+        if others or width < 2:
+            continue
+        dialect = _Dialect(separator, width=width)
+        rows = list(dialect.reader(lines, strict=False))
+        if separator in "~^":
+            return dialect
+        # `Created At` above dates with times is one column, and so is `full name` above names.
+        named = all(map(_COLUMN_NAME.fullmatch, rows[0])) and starts_with_header(rows)
+        if named and (separator == ":" or width > 2 or "id" in rows[0][:1] or "_" in lines[0]):
+            return dialect
+    return None
+
+
+def _lists_sensitive_values(lines: list[str]) -> bool:
+    """A single column has no separator to prove it a table. Its values can."""
+    values = sum(len(line.split()) < 9 and holds_sensitive_value(line.strip()) for line in lines)
+    return values * 2 >= len(lines) > 0
 
 
 def _is_one_column(dialect: _Dialect, lines: list[str]) -> bool:
@@ -145,7 +184,7 @@ def _rows(lines: Iterator[str], dialect: _Dialect, text: Text) -> Iterator[list[
 def _mended(lines: list[str], dialect: _Dialect) -> tuple[list[str], list[str]]:
     """The first row in lines that break the rules for quotes, and the lines that are left."""
     lenient = next(dialect.reader(lines, strict=False), [])
-    paired = sum(line.count('"') for line in lines) % 2 == 0
+    paired = sum(line.count(dialect.quote) for line in lines) % 2 == 0
     if len(lenient) == dialect.width and paired:
         return lenient, []
     alone = next(dialect.reader(lines[:1], strict=False), [])

@@ -14,6 +14,7 @@ from graph_schema.records import ColumnRecord
 _FIRST_ROWS = 100
 _FIRST_CHARACTERS = 2_000_000
 _LONGEST_CELL_COMPARED = 1000
+_UNSAMPLED_VALUE = "a title or the header holds a sensitive value, which no label shows"
 _UNIT = re.compile(r"[(\[]?([$€£¥%]|°[CF]|[kcm]m|[km]g|ms)[)\]]?")
 _TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt):?", re.IGNORECASE)
 
@@ -29,6 +30,8 @@ def grid_table(format_name: str, grid: Callable[[], Iterator[Cells]]) -> Table:
     header = () if header_at is None else first[header_at]
     if header and start < len(first) and _holds_units(first[start]):
         start += 1
+    hidden = any(holds_sensitive_value(cell) for row in first[:start] for cell in row)
+    remarks = (_UNSAMPLED_VALUE,) if hidden else ()
     del first
 
     def body() -> Iterator[Cells]:
@@ -56,7 +59,8 @@ def grid_table(format_name: str, grid: Callable[[], Iterator[Cells]]) -> Table:
     positions_hold = kept == list(range(len(kept))) and not any(
         cell == f"column{position}" for position, cell in enumerate(header, 1)
     )
-    return Table(format_name, tuple(map(ColumnRecord, names)), row_count, read, positions_hold)
+    columns = tuple(map(ColumnRecord, names))
+    return Table(format_name, columns, row_count, read, positions_hold, remarks=remarks)
 
 
 def _holds_units(row: Cells) -> bool:

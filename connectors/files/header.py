@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from statistics import median_high
 
-from detection import holds_sensitive_value
+from connectors.files.naming import may_be_sensitive
 
 Cells = Sequence[str]
 
@@ -57,7 +57,7 @@ def find_header(rows: Sequence[Cells]) -> tuple[int | None, int]:
     # Sparse rows of data look like titles, and it is the lesser harm to keep a title.
     while start and (above := rows[start - 1]) and (len(above) == len(rows[start])):
         start -= 1
-    sensitive = (at for at in range(start) if any(map(holds_sensitive_value, rows[at])))
+    sensitive = (at for at in range(start) if any(map(may_be_sensitive, rows[at])))
     return None, next(sensitive, start)
 
 
@@ -128,8 +128,8 @@ def _vote(cell: str, column: list[str]) -> float:
     kind = _kind(cell)
     kinds = Counter(map(_kind, column))
     usual = kinds.most_common(1)[0][0] if kinds else None
-    if holds_sensitive_value(cell):
-        return -3 if usual is None or any(map(holds_sensitive_value, column)) else -1
+    if may_be_sensitive(cell):
+        return -3 if usual is None or any(map(may_be_sensitive, column)) else -1
     if kind == "year" and usual == "number" and not kinds["year"]:
         return 0
     if kind == "date" and usual == "number":

@@ -1,11 +1,19 @@
 """Names that come from a file's content. Names are stored, so none may be a sensitive value."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
 from detection import holds_sensitive_value
 
 _LONGEST_NAME = 300
+#: As long as a card's, and no timestamp.
+_LONG_NUMBER = re.compile(r"(?<!\d)(?!20)[2-9]\d{3}(\d{9}|([ .-]\d{4}){3}|[ .-]\d{6}[ .-]\d{4})")
+
+
+def may_be_sensitive(text: str) -> bool:
+    """Wider than detection, which lets `order 4111...` pass: a doubt costs only a name."""
+    return _LONG_NUMBER.search(text) is not None or holds_sensitive_value(text)
 
 
 def tidy(text: str) -> str:
@@ -15,7 +23,7 @@ def tidy(text: str) -> str:
 
 def may_be_a_name(text: str) -> bool:
     name = tidy(text) if len(text) <= _LONGEST_NAME else ""
-    return bool(name) and not any(map(holds_sensitive_value, {text, name}))
+    return bool(name) and not any(map(may_be_sensitive, {text, name}))
 
 
 def safe_names(written: Iterable[str], stand_in: str = "column") -> list[str]:

@@ -23,6 +23,10 @@ SPELLINGS = {
     "semicolons": PLAIN.replace(",", ";"),
     "tabs": PLAIN.replace(",", "\t"),
     "pipes": PLAIN.replace(",", "|"),
+    "tildes": PLAIN.replace(",", "~"),
+    "carets": PLAIN.replace(",", "^"),
+    "colons": PLAIN.replace(",", ":"),
+    "single quotes": "".join("'" + line.replace(",", "','") + "'\n" for line in PLAIN.splitlines()),
     "spaced": PLAIN.replace(",", ", "),
     "stated separator": "sep=^\n" + PLAIN.replace(",", "^"),
     "crlf": PLAIN.replace("\n", "\r\n"),
@@ -67,6 +71,9 @@ def test_other_scripts(table, text, encoding):
         f"{CARD}\n{OTHER_CARD}\n",
         f"Ada,{CARD}\n",
         f"Ada,paid with {CARD}\nAlan,no note\nGrace,late\n",
+        f"Ada,order {CARD}\nAlan,no note\nGrace,late\n",
+        f"Ada,x{CARD}\nAlan,none yet\nGrace,late\n",
+        "10:30:00\n11:45:00\n",
         "1,Ada\n2,Alan\n",
         "paid\nopen\npaid\n",
         "1;1,5;2,5\n2;3,5;4,5\n",
@@ -93,6 +100,10 @@ def test_a_first_row_of_data_is_no_header(table, text):
         (",score\n0,5\n1,7\n", ["column1", "score"]),
         (f"id,{CARD},name\n1,2,Ada\n", ["id", "column2", "name"]),
         ("id,name\n", ["id", "name"]),
+        ("id,at_20260101120000\n1,2\n", ["id", "at_20260101120000"]),
+        (f"id pan\n1 {CARD}\n2 {OTHER_CARD}\n", ["id", "pan"]),
+        ("created at\n2026-01-01 10:00\n2026-01-02 11:00\n", ["created at"]),
+        ("full name\nAda Lovelace\nAlan Turing\n", ["full name"]),
         (f"Card report\n\npan\n{CARD}\n{OTHER_CARD}\n", ["pan"]),
         ("# made by a tool\nid\n1\n", ["id"]),
         ("memo\nlate\n\ngift card\nearly\n", ["memo"]),
@@ -115,6 +126,17 @@ def test_headers(table, text, columns):
 )
 def test_quotes_and_ragged_rows(table, body, rows):
     assert table("id,note\n" + body)[1] == rows
+
+
+def test_a_text_file_that_lists_cards_is_one_column(table):
+    assert table(f"{CARD}\n{OTHER_CARD}\n", "t.txt") == (["column1"], [[CARD], [OTHER_CARD]])
+
+
+def test_a_card_in_a_title_gives_a_warning(tmp_path):
+    (tmp_path / "t.csv").write_text(f"Statement for {CARD}\n\nday,amount\n1,5\n2,6\n")
+    warnings = read(tmp_path).warnings
+    assert "holds a sensitive value" in warnings
+    assert CARD not in warnings
 
 
 def test_a_sample_comes_from_all_over_and_is_repeatable(tmp_path):
