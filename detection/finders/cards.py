@@ -118,7 +118,8 @@ def _cards_among(numbers: list[_Number]) -> Iterator[Hit]:
     groups = [group for group in _kinds(numbers) if len(group) > 3]
     accepted = [group for group in groups if _beats_chance(group, _SIGNIFICANCE / len(groups))]
     if called_otherwise:
-        accepted += [numbers] if _share(numbers) == 1 and len(_distinct(numbers)) >= 3 else []
+        least = 2 if all(number.whole for number in numbers) else 3
+        accepted += [numbers] if _share(numbers) == 1 and len(_distinct(numbers)) >= least else []
     else:
         accepted += _few(numbers)
     for group in accepted:

@@ -83,6 +83,11 @@ def test_one_card_among_many_notes_is_found(text):
     assert holds_sensitive_value(text)
 
 
+def test_two_cards_outweigh_an_identifiers_name():
+    assert labels("member_ref", [CARD, "5555555555554444"] * 20) == {"CARD_NUMBER"}
+    assert not labels("member_ref", [CARD, "5555555555554445"] * 20)
+
+
 def test_cards_among_other_numbers_are_counted_apart():
     source = Values(0)
     others = [f"ref {source.digits(16, '4')}" for _ in range(300)]
