@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from graph_schema.digests import digest
 from graph_schema.profiles import Finding
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import (
@@ -18,6 +19,7 @@ from graph_schema.vocabulary import (
 )
 
 CONTENT = "x-content"
+ROUTINE = "x-routine"
 
 
 class ColumnDetail(StrEnum):
@@ -115,9 +117,17 @@ class Detected:
     filled: int
 
 
+@dataclass(frozen=True, slots=True)
+class RoutineRead:
+    """A routine reads this table, so whatever calls the routine may take data from it."""
+
+    urn: Urn
+    routine: Urn
+
+
 #: The facts that can come from SQL.
 StatementFact = Edge | Mention | Unreadable
-Fact = Claim | Profile | Detected | StatementFact
+Fact = Claim | Profile | Detected | RoutineRead | StatementFact
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,3 +154,8 @@ class Unit:
 def content_name(content: str) -> Urn:
     """The name under which files with this content look each other up. It is no asset's."""
     return Urn(CONTENT, "", (content,))
+
+
+def routine_name(database: Urn, name: str) -> Urn:
+    """The name under which callers look a routine up. It is no asset's either."""
+    return Urn(ROUTINE, "", (digest(database, name),))

@@ -165,3 +165,5 @@ class Definition:
 class ScriptLineage:
     statements: tuple[StatementLineage, ...]
     definitions: tuple[Definition, ...]
+    #: Each routine that it defines, by its bare name in lower case, with a table that it reads.
+    routine_reads: tuple[tuple[str, Relation], ...] = ()

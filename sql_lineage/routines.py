@@ -62,6 +62,14 @@ class Routines:
     def reads(self, routine: Routine) -> Iterable[Table]:
         return self._reads.get(routine.number, ())
 
+    def all_reads(self) -> tuple[tuple[str, Relation], ...]:
+        return tuple(
+            (name, table.relation)
+            for name, routines in self.callable.items()
+            for routine in routines.values()
+            for table in self.reads(routine)
+        )
+
     def facts(self) -> set[object]:
         """All that could change another reading of the script."""
         if not self.callable:

@@ -53,7 +53,7 @@ def analyse_script(
     else:
         problem = Problem(f"Values are passed on through {MAX_ROUNDS} or more calls in a row.")
         statements.append(StatementLineage(pieces[0].written, pieces[0].line, problem=problem))
-    return ScriptLineage(tuple(statements), session.definitions())
+    return ScriptLineage(tuple(statements), session.definitions(), routines.all_reads())
 
 
 def _analyse_piece(piece: Piece, number: int, session: Session) -> StatementLineage | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from graph_schema.assets import Asset, HeldClaim
 from graph_schema.store.database import Row
-from graph_schema.store.layout import CLAIM, suffix_key, to_claim
+from graph_schema.store.layout import CLAIM, ROUTINE_READ, suffix_key, to_claim
 from graph_schema.store.snapshot import Snapshot, live, visible
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import AssetKind, ClaimStrength
@@ -95,6 +95,23 @@ def with_content(snapshot: Snapshot, contents: Iterable[str], each: int) -> dict
         each=each,
     )
     return {row["content"]: [Urn.parse(urn) for urn in row["urns"]] for row in rows}
+
+
+def read_by_routines(
+    snapshot: Snapshot, routines: Iterable[Urn]
+) -> dict[Urn, list[tuple[Urn, str]]]:
+    """The tables that each reads, with the unit that says so."""
+    rows = snapshot.read(
+        f"""
+        UNWIND $routines AS routine
+        RETURN routine, COLLECT {{
+            MATCH (a)-[r:{ROUTINE_READ} {{routine: routine}}]->() WHERE {visible("r")}
+            RETURN [a.urn, r.unit]
+        }} AS reads
+        """,
+        routines=[str(routine) for routine in routines],
+    )
+    return {Urn.parse(r["routine"]): [(Urn.parse(u), unit) for u, unit in r["reads"]] for r in rows}
 
 
 def placeholders(snapshot: Snapshot) -> list[Urn]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from graph_schema.digests import digest
-from graph_schema.facts import Claim, Detected, Edge, Fact, Mention, Profile, Statement
+from graph_schema.facts import Claim, Detected, Edge, Fact, Mention, Profile, RoutineRead, Statement
 from graph_schema.store.database import Row
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import AssetKind, ClaimStrength, RelationshipClass
@@ -21,6 +21,7 @@ CLAIM = "CLAIM"
 UNREADABLE = "UNREADABLE"
 PROFILE = "PROFILE"
 DETECTED = "DETECTED"
+ROUTINE_READ = "ROUTINE_READ"
 FINGERPRINT_INDEX = "profile_fingerprint"
 
 TYPES_OF_CLASS = {each: (each.value,) for each in RelationshipClass} | {
@@ -36,6 +37,7 @@ ANCHORED_AT_END = (
     UNREADABLE,
     PROFILE,
     DETECTED,
+    ROUTINE_READ,
 )
 ANCHORED_AT_START = tuple(name for name in CLASS_OF_TYPE if name not in ANCHORED_AT_END)
 #: The facts that say an asset exists. A sample alone does not: it can outlast its column.
@@ -85,6 +87,8 @@ def to_row(source_id: str, fact: Fact) -> FactRow:
         fingerprint = fingerprint_text(fact.fingerprint) or None
         sampled = {"rows": fact.rows, "notSampled": fact.not_sampled, "fingerprint": fingerprint}
         return _row(source_id, PROFILE, fact.urn, fact.urn, {}, sampled)
+    if isinstance(fact, RoutineRead):
+        return _row(source_id, ROUTINE_READ, fact.urn, fact.urn, {"routine": str(fact.routine)}, {})
     if isinstance(fact, Detected):
         found = asdict(fact.finding) | {"filled": fact.filled}
         return _row(source_id, DETECTED, fact.urn, fact.urn, {"label": found.pop("label")}, found)

@@ -63,6 +63,7 @@ MIGRATIONS: Sequence[Migration] = (
         _unique("LabelPattern", "label"),
         _unique("FullCount", "id"),
         "CREATE INDEX claim_content IF NOT EXISTS FOR ()-[r:CLAIM]-() ON (r.content)",
+        "CREATE INDEX routine_read IF NOT EXISTS FOR ()-[r:ROUTINE_READ]-() ON (r.routine)",
         "CREATE INDEX detected_label IF NOT EXISTS FOR ()-[r:DETECTED]-() ON (r.label)",
         "CREATE FULLTEXT INDEX profile_fingerprint IF NOT EXISTS FOR ()-[r:PROFILE]-() "
         "ON EACH [r.fingerprint] OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}}",

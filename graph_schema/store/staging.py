@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from graph_schema.digests import digest
@@ -151,11 +151,21 @@ def _write_difference(tx: Transaction, batch: Batch, number: int, stored: Sequen
     fact_writes.create_facts(tx, batch.source_id, number, new)
 
 
+def _names_declared(rows: Iterable[FactRow]) -> Iterator[str]:
+    """The names whose meaning these facts bear on, for whoever looks them up."""
+    for row in rows:
+        if row.type == CLAIM and row.end.column is None:
+            yield str(row.end)
+        if "content" in row.properties:
+            yield str(content_name(row.properties["content"]))
+        if "routine" in row.properties:
+            yield row.properties["routine"]
+
+
 def _version(batch: Batch, unit: Unit, number: int, last_read: dict[str, int | None]) -> Row:
     identity = unit_id(batch.source_id, unit.key)
     rows = batch.facts[identity].values()
     types = Counter(row.type for row in rows)
-    claims = [row for row in rows if row.type == CLAIM and row.end.column is None]
     version: Row = {
         "id": identity,
         "source": batch.source_id,
@@ -165,8 +175,7 @@ def _version(batch: Batch, unit: Unit, number: int, last_read: dict[str, int | N
         "record": unit.record,
         "systems": sorted(unit.systems),
         "anchors": [str(urn) for urn in {row.anchor for row in rows}],
-        "declares": [str(claim.end) for claim in claims]
-        + [str(content_name(c.properties["content"])) for c in claims if "content" in c.properties],
+        "declares": list(_names_declared(rows)),
         "warnings": list(unit.warnings) or None,
         "unplacedGaps": unit.unplaced_gaps,
         "assets": types[CLAIM],

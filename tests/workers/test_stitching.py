@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -201,3 +202,23 @@ def test_generic_sql_ignores_letter_case(site, tmp_path):
         CREATE VIEW fin AS SELECT mail FROM stg"""
     site.scan(write_files(tmp_path, all=script))
     assert site.trace("fin.mail").origins == {"cust.mail"}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_call_of_another_sources_function_that_reads_a_table_is_a_gap(
+    site, postgres_server, tmp_path, order
+):
+    database = postgres_server.create_database()
+    postgres_server.execute(
+        database,
+        """CREATE TABLE cards (pan text); CREATE TABLE copied (a text); CREATE TABLE plain (a text);
+        CREATE FUNCTION pan_of() RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT pan FROM cards';
+        CREATE FUNCTION one() RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT 1'""",
+    )
+    url = postgres_server.url(database)
+    write_files(tmp_path, a="INSERT INTO copied SELECT pan_of(); INSERT INTO plain SELECT one()")
+    for target, options in [(url, {}), (tmp_path, {"runsIn": url})][::order]:
+        site.scan(target, **options)
+    assert site.trace("copied.a").gaps == {("copied.a", "UNREADABLE_SQL")}
+    assert site.trace("cards.pan", direction="DOWNSTREAM").gaps == {("cards.pan", "UNREADABLE_SQL")}
+    assert site.trace("plain.a").gaps == set()

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from graph_schema.assets import HeldClaim, merge_claims
 from graph_schema.digests import digest
 from graph_schema.errors import InvalidInput
-from graph_schema.facts import CONTENT, content_name
+from graph_schema.facts import CONTENT, ROUTINE, content_name
 from graph_schema.store import asset_reads
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
@@ -28,12 +28,18 @@ class StoreCatalog:
         self._snapshot = snapshot
         self._claims: dict[Urn, tuple[HeldClaim, ...]] = {}
         self._twins: dict[str, list[Urn]] = {}
+        self._routines: dict[Urn, list[tuple[Urn, str]]] = {}
         self._reads: Counter[Urn | None] = Counter()
 
     def prefetch(self, names: Iterable[Urn]) -> None:
         wanted = set(names)
         contents = {name for name in wanted if name.platform == CONTENT}
-        assets = asset_reads.load(self._snapshot, wanted - contents - self._claims.keys())
+        routines = {name for name in wanted if name.platform == ROUTINE}
+        if unasked := routines - self._routines.keys():
+            self._routines |= asset_reads.read_by_routines(self._snapshot, unasked)
+        assets = asset_reads.load(
+            self._snapshot, wanted - contents - routines - self._claims.keys()
+        )
         self._claims |= {urn: asset.claims for urn, asset in assets.items()}
         if unread := {name.name for name in contents} - self._twins.keys():
             self._twins |= asset_reads.with_content(self._snapshot, unread, _TWINS)
@@ -43,8 +49,17 @@ class StoreCatalog:
         self.prefetch([content_name(content)])
         return self._twins[content]
 
+    def read_by(self, routine: Urn, asking_unit: str) -> list[Urn]:
+        """The analysis has seen to the routines that a script itself defines."""
+        self.prefetch([routine])
+        return sorted(
+            {urn for urn, unit in self._routines[routine] if unit != asking_unit}, key=str
+        )
+
     def meaning(self, name: Urn, asking_unit: str) -> str:
         """A digest that changes when the answer about this name does."""
+        if name.platform == ROUTINE:
+            return digest(*self.read_by(name, asking_unit))
         if name.platform == CONTENT:
             # A file that is alone means the same before its own claim is stored, and after.
             twins = self.twins(name.name)
@@ -97,6 +112,10 @@ class RecordingCatalog:
 
     def dataset_type(self, urn: Urn) -> str | None:
         return self._catalog.dataset_type(urn) if self._shape(urn) else None
+
+    def read_by(self, routine: Urn) -> list[Urn]:
+        self.lookups[str(routine)] = self._catalog.meaning(routine, self._unit_id)
+        return self._catalog.read_by(routine, self._unit_id)
 
     def _shape(self, urn: Urn) -> Shape | None:
         try:

@@ -6,7 +6,16 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from graph_schema.errors import InvalidInput
-from graph_schema.facts import ColumnDetail, Edge, Fact, Mention, Statement, Unreadable
+from graph_schema.facts import (
+    ColumnDetail,
+    Edge,
+    Fact,
+    Mention,
+    RoutineRead,
+    Statement,
+    Unreadable,
+    routine_name,
+)
 from graph_schema.records import (
     AssetRecord,
     ColumnPair,
@@ -34,6 +43,7 @@ from sql_lineage import (
     Write,
     analyse_script,
 )
+from sql_lineage.called_names import called_names
 from sql_lineage.text.keys import statement_key
 from workers.resolve.catalog import RecordingCatalog, StoreCatalog
 from workers.resolve.declared_facts import asset_facts, edges_at_both_grains
@@ -58,7 +68,7 @@ class ScriptResolver:
         self._catalog: RecordingCatalog = RecordingCatalog(catalog, self._names, unit_id)
         self._defines = script.defines and names.canonical(script.defines)
         self._result = Resolution(lookups=self._catalog.lookups)
-        names.canonical(script.database)
+        self._database = names.canonical(script.database)
 
     def resolve(self) -> Resolution:
         script = self._script
@@ -72,6 +82,9 @@ class ScriptResolver:
         for statement in _without_replaced_views(lineage):
             if statement.problem or any(write.target != RESULT for write in statement.writes):
                 self._add_statement(statement)
+        for name, relation in lineage.routine_reads:
+            routine = routine_name(self._database, name)
+            self._result.facts += [RoutineRead(u, routine) for u in self._placeable((relation,))]
         if script.declares_tables:
             for definition in lineage.definitions:
                 try:
@@ -99,11 +112,27 @@ class ScriptResolver:
             except InvalidInput as error:
                 inputs = tuple(source.relation for source in write.inputs)
                 problems.append(Problem(str(error), (write.target,), inputs))
+        self._add_calls(analysed, statement)
         for problem in problems:
             self._result.warnings.append(
                 f"{self._where()}, line {analysed.line}: {problem.message}"
             )
             self._add_gaps(problem, statement)
+
+    def _add_calls(self, analysed: StatementLineage, statement: Statement) -> None:
+        """A routine from another script brings in what it reads, by ways that we cannot follow."""
+        targets = self._placeable(tuple(write.target for write in analysed.writes))
+        for name in sorted(called_names(analysed.sql) - {urn.name.lower() for urn in targets}):
+            for table in (
+                self._catalog.read_by(routine_name(self._database, name)) if targets else ()
+            ):
+                for target in targets:
+                    calls = f"What fills {target.qualified_name} calls {name}()"
+                    detail = f"{calls}, which reads {table.qualified_name}."
+                    self._result.facts += [
+                        Unreadable(target, Direction.UPSTREAM, detail, statement),
+                        Unreadable(table, Direction.DOWNSTREAM, detail, statement),
+                    ]
 
     def _add_gaps(self, problem: Problem, statement: Statement) -> None:
         targets = {self._defines} if self._defines else self._placeable(problem.targets)
