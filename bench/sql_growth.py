@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from itertools import count
 
 from bench.machine import describe_machine
-
 from sql_lineage import analyse_script
 from sql_lineage.batch import SchemaCatalog
 

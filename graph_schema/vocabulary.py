@@ -91,7 +91,7 @@ _INDIRECT = frozenset(
 
 
 class Concealment(StrEnum):
-    """Why a value cannot be read after a hop. COUNT goes with AGGREGATE, the rest with MASK."""
+    """Why a value cannot be read after a hop. All but COUNT and TEST go with MASK."""
 
     HASH = "HASH"
     KEYED_HASH = "KEYED_HASH"
@@ -99,6 +99,8 @@ class Concealment(StrEnum):
     REDACTION = "REDACTION"
     LAST_DIGITS = "LAST_DIGITS"
     COUNT = "COUNT"
+    #: It is only tested or measured, as in `card IS NULL` or `length(card)`.
+    TEST = "TEST"
 
 
 class ClaimStrength(IntEnum):

@@ -65,8 +65,9 @@ def _scored(urn: Urn, named: set[str], candidate: Asset) -> Suggestion:
     same_name = urn.name.lower() == other.name.lower()
     reasons = ["the same name" if same_name else "a similar name"] if likeness > 0.7 else []
     score = likeness * (1 if same_name else 0.95)
-    if named:
-        theirs = {name.lower() for name in candidate.shown.columns} if candidate.shown else set()
+    theirs = {name.lower() for name in candidate.shown.columns} if candidate.shown else set()
+    # A file without a header has only the names that we gave it.
+    if named and not all(name.removeprefix("column").isdigit() for name in theirs):
         shared = len(named & theirs)
         # One column in common says little, and a handful a lot.
         weight = min(0.2 + 0.1 * len(named), 0.6)

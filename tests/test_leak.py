@@ -108,3 +108,50 @@ def test_pagilas_emails_are_found(site, pagila_url):
     site.scan(pagila_url)
     found = site.query('{ assets(label: "EMAIL") { nodes { qualifiedName } } }')["nodes"]
     assert {short(node) for node in found} == {"customer.email", "staff.email"}
+
+
+MASKS = {
+    r"regexp_replace(pan, '\d(?=\d{4})', '*', 'g')": ["LAST_DIGITS"],
+    r"regexp_replace(pan, '\d', '*', 'g')": ["REDACTION"],
+    r"regexp_replace(pan, '^\d{12}', 'XXXXXXXXXXXX')": ["LAST_DIGITS"],
+    r"regexp_replace(pan, '.*(\d{4})$', '****\1')": ["LAST_DIGITS"],
+    "substr(pan, length(pan) - 3)": ["LAST_DIGITS"],
+    "substring(pan::varchar(19), char_length(pan) - 3)": ["LAST_DIGITS"],
+    "substring(pan from 13 for 4)": ["LAST_DIGITS"],
+    "substring(pan from '.{4}$')": ["LAST_DIGITS"],
+    "overlay(pan placing '************' from 1 for 12)": ["LAST_DIGITS"],
+    "'****' || right(pan, 4)": ["LAST_DIGITS"],
+    "md5(pan)": ["HASH"],
+    r"regexp_replace(pan, '\d', '*')": [],
+    r"regexp_replace(pan, '\d', '*', 'i')": [],
+    r"regexp_replace(pan, '(.*)(\d{4})$', '\1')": [],
+    "overlay(pan placing '**' from 1 for 2)": [],
+    "substr(pan, 2)": [],
+    "left(pan, 8) || right(pan, 8)": [],
+    "length(pan)": None,
+    "pan IS NULL": None,
+    "CASE WHEN pan LIKE '4%' THEN 'visa' END": None,
+}
+
+
+def test_masks_are_known_in_the_catalogs_own_wording(site, postgres_server):
+    database = postgres_server.create_database()
+    columns = ", ".join(f"{sql} AS c{number}" for number, sql in enumerate(MASKS))
+    postgres_server.execute(
+        database,
+        f"""CREATE TABLE t (pan varchar(19)); INSERT INTO t SELECT unnest(ARRAY{CARDS});
+        CREATE VIEW v AS SELECT {columns} FROM t""",
+    )
+    site.scan(postgres_server.url(database))
+    found = site.asset("public.v", "columns { labels { masks } }")["columns"]
+    masks = [next((label["masks"] for label in column["labels"]), None) for column in found]
+    assert dict(zip(MASKS, masks, strict=True)) == MASKS
+
+
+def test_a_copy_through_a_program_reaches_its_file_or_is_a_gap(site, tmp_path):
+    script = """CREATE TABLE t (pan text); CREATE TABLE u (pan text);
+        COPY t TO PROGRAM 'gzip -9 > /srv/out/t.csv.gz' CSV HEADER;
+        COPY u TO PROGRAM 'send-to-partner' CSV"""
+    site.scan(write_files(tmp_path, out=script), runsIn="postgres://db/shop")
+    assert site.trace("t.csv.gz.pan").origins == {"t.pan"}
+    assert site.trace("u.pan", direction="DOWNSTREAM").gaps == {("u.pan", "UNREADABLE_SQL")}

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from graph_schema.assets import Asset
-from graph_schema.store import asset_reads
+from graph_schema.store import asset_reads, edge_reads
 from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
-from graph_schema.vocabulary import Direction
+from graph_schema.vocabulary import Direction, RelationshipClass
 from investigation.gaps import Gap, gaps_between, placeholders
 from investigation.sensitive.labels import holders, labels_of
 from investigation.sensitive.propagation import Label, carries, mask_after
@@ -65,6 +65,10 @@ def leaks(snapshot: Snapshot, trace: Trace) -> list[Leak]:
     doubtful = {
         gap.urn for gap in gaps_between(snapshot, urns, Direction.UPSTREAM, at_columns=True)
     }
+    # Which of two identical files came first is not known.
+    types, files = [RelationshipClass.DUPLICATE.value], {urn.table for urn in urns}
+    twins = edge_reads.of_types(snapshot, files, types, Direction.BOTH)
+    doubtful.update(urn for urn in urns if twins[urn.table])
     assets = asset_reads.load(snapshot, urns)
     return [
         Leak(label, assets[urn].scanned and urn not in doubtful and not feeding.get(urn))

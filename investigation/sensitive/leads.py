@@ -46,7 +46,9 @@ def accept(
     snapshot: Snapshot, original: str, copy: str, case_id: str | None, author: str
 ) -> StoredEdge:
     start, end = (require_column(snapshot, name) for name in (original, copy))
-    lead = next((each for each in leads(snapshot, [start]) if each.other == end), None)
+    lead = next(
+        (each for each in leads(snapshot, [start], every_pair=True) if each.other == end), None
+    )
     if lead is None:
         raise NotFound(f"{start} and {end} are no lead. To join them all the same, draw an edge.")
     note = f"An accepted lead: about {lead.overlap:.0%} of the sampled values are shared."
@@ -56,8 +58,8 @@ def accept(
     return draw(snapshot, request, author)
 
 
-def leads(snapshot: Snapshot, columns: Sequence[Urn]) -> list[Lead]:
-    """The strongest first, and each pair once."""
+def leads(snapshot: Snapshot, columns: Sequence[Urn], *, every_pair: bool = False) -> list[Lead]:
+    """The strongest first. Unless `every_pair`, one for each two families: the most upstream."""
     profiles = label_reads.profiles(snapshot, columns)
     own = {urn: profiles[urn].fingerprint for urn in columns if urn in profiles}
     asked = {urn: hashes for urn, hashes in own.items() if hashes}
@@ -69,7 +71,23 @@ def leads(snapshot: Snapshot, columns: Sequence[Urn]) -> list[Lead]:
                 pairs.setdefault(frozenset((urn, other)), Lead(urn, other, share))
     kin = _kin(snapshot, {urn for pair in pairs for urn in pair})
     unexplained = [lead for lead in pairs.values() if kin[lead.column].isdisjoint(kin[lead.other])]
+    if not every_pair:
+        unexplained.sort(
+            key=lambda lead: (len(kin[lead.column]) + len(kin[lead.other]), repr(lead))
+        )
+        unexplained = list(_without_descendants(unexplained, kin))
     return sorted(unexplained, key=lambda lead: (-lead.overlap, str(lead.column), str(lead.other)))
+
+
+def _without_descendants(upstream_first: list[Lead], kin: dict[Urn, set[Urn]]) -> Iterable[Lead]:
+    told: dict[Urn, set[Urn]] = defaultdict(set)
+    for lead in upstream_first:
+        mine, theirs = kin[lead.column], kin[lead.other]
+        if all(told[urn].isdisjoint(theirs) for urn in mine):
+            yield lead
+            for one, other in ((mine, theirs), (theirs, mine)):
+                for urn in one:
+                    told[urn] |= other
 
 
 def overlap(one: Sequence[int], other: Sequence[int]) -> float:
@@ -106,11 +124,14 @@ def _kin(snapshot: Snapshot, columns: set[Urn]) -> dict[Urn, set[Urn]]:
 
 
 def _alike_by_nature(snapshot: Snapshot, columns: set[Urn]) -> Iterable[tuple[Urn, Urn]]:
-    """A foreign key has its target's values, and a partition its parent's."""
+    """A foreign key has its target's values, a partition its parent's, and a file its twin's."""
     types = [RelationshipClass.FOREIGN_KEY.value]
     for edges in edge_reads.of_types(snapshot, columns, types, Direction.DOWNSTREAM).values():
         yield from ((edge.from_urn, edge.to_urn) for edge in edges)
-    wholes = lineage_reads.partition_parents(snapshot, {urn.table for urn in columns})
+    tables, types = {urn.table for urn in columns}, [RelationshipClass.DUPLICATE.value]
+    wholes = lineage_reads.partition_parents(snapshot, tables)
+    for table, edges in edge_reads.of_types(snapshot, tables, types, Direction.BOTH).items():
+        wholes.setdefault(table, []).extend(urn for e in edges for urn in (e.from_urn, e.to_urn))
     for urn in columns:
         if urn.column is not None:
             yield from ((urn, whole.with_column(urn.column)) for whole in wholes.get(urn.table, ()))

@@ -69,7 +69,10 @@ class Label:
 
 
 def carries(edge: StoredEdge) -> bool:
-    return edge.concealment is not Concealment.COUNT and edge.from_urn != edge.to_urn
+    return (
+        edge.concealment not in (Concealment.COUNT, Concealment.TEST)
+        and edge.from_urn != edge.to_urn
+    )
 
 
 def mask_after(edge: StoredEdge, mask: Mask) -> Mask:

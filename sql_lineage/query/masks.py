@@ -13,6 +13,8 @@ from sql_lineage.query.values import How
 
 #: More than this many of a card number's last digits are not a mask.
 _LAST_DIGITS = 4
+#: What stands before them in a number of sixteen digits.
+_LEADING_DIGITS = 12
 
 _NAMES = {
     How.CAST: "cast trycast try_cast convert safe_cast jsoncast casttostrtype tostring",
@@ -50,6 +52,11 @@ _EVERY_DIGIT = re.compile(
     r"(?:\.|\\+[dwS]|\[\[:(?:digit|alnum):\]\]|\[(?:[aA]-[zZ])*0-9(?:[aA]-[zZ])*\])[+*]?"
     r"(?P<spared>\(\?=(?:\.|\\+d)\{[1-4],?\}\))?"
 )
+_DIGIT = r"(?:\.|\\+d|\[0-9\])"
+_THE_LEADING = re.compile(rf"\^?{_DIGIT}\{{1[2-9]\}}")
+_THE_LAST = re.compile(rf"\(?{_DIGIT}\{{[1-4]\}}\)?\$")
+_ALL_BUT_THE_LAST = re.compile(rf"\^?{_DIGIT}[*+]\({_DIGIT}\{{[1-4]\}}\)\$?")
+_ONLY_THE_GROUP = re.compile(r"[^\\$]*(?:\\+|\$)1")
 _DIGITS = frozenset("0123456789")
 _REFERS_TO_MATCH = re.compile(r"[\\$]")
 
@@ -59,6 +66,7 @@ BY_ARGUMENTS = frozenset(
         exp.Anonymous,
         exp.AnonymousAggFunc,
         exp.CombinedAggFunc,
+        exp.Overlay,
         exp.Right,
         exp.Substring,
         exp.RegexpReplace,
@@ -82,6 +90,10 @@ def step_of_call(node: exp.Expr) -> How:
         return _last(_integer(node.expression))
     if isinstance(node, exp.Substring):
         return _substring(node)
+    if isinstance(node, exp.Overlay):
+        covered = _integer(node.args.get("for_")) or len(_string(node.expression) or "")
+        hides = _integer(node.args.get("from_")) == 1 and covered >= _LEADING_DIGITS
+        return How.LAST_DIGITS if hides and _string(node.expression) else How.EXPRESSION
     if isinstance(node, exp.RegexpReplace):
         return _regexp_replace(node)
     if isinstance(node, exp.Translate):
@@ -103,34 +115,53 @@ def _last(count: int | None) -> How:
 
 
 def _substring(node: exp.Substring) -> How:
-    start = node.args.get("start")
+    start, length = _bare(node.args.get("start")), node.args.get("length")
     if isinstance(start, exp.Neg):
         return _last(_integer(start.this))
-    if isinstance(start, exp.Sub) and isinstance(start.this, exp.Length):
+    if isinstance(start, exp.Sub) and isinstance(measure := _bare(start.this), exp.Length):
         back = _integer(start.expression)
-        if back is not None and start.this.this == node.this:
+        if back is not None and _bare(measure.this) == _bare(node.this):
             return _last(back + 1)
-    return How.EXPRESSION
+    if _integer(start) == _LEADING_DIGITS + 1:
+        return _last(_LAST_DIGITS if length is None else _integer(length))
+    return How.LAST_DIGITS if _THE_LAST.fullmatch(_string(start) or "") else How.EXPRESSION
 
 
 def _regexp_replace(node: exp.RegexpReplace) -> How:
-    pattern, replacement = _string(node.expression), _string(node.args.get("replacement"))
-    match = _EVERY_DIGIT.fullmatch(pattern or "")
-    if match is None or replacement is None or _REFERS_TO_MATCH.search(replacement):
+    pattern, replacement = _string(node.expression) or "", _string(node.args.get("replacement"))
+    # Written with a cast, PostgreSQL's flags are taken for a position.
+    position = node.args.get("position")
+    flags = _string(node.args.get("modifiers")) or ("" if _integer(position) else _string(position))
+    from_the_start = (
+        position is None or _integer(position) == 1 or bool(flags and _string(position) == flags)
+    )
+    if replacement is None or not from_the_start or _integer(node.args.get("occurrence")):
         return How.EXPRESSION
-    only_first = node.args.get("single_replace") and "g" not in node.text("modifiers")
-    only_some = _integer(node.args.get("occurrence")) or node.text("position") not in ("", "1")
-    if (only_first and pattern not in (".*", ".+")) or only_some:
+    if _ALL_BUT_THE_LAST.fullmatch(pattern) and _ONLY_THE_GROUP.fullmatch(replacement):
+        return How.LAST_DIGITS
+    if _REFERS_TO_MATCH.search(replacement):
+        return How.EXPRESSION
+    if _THE_LEADING.fullmatch(pattern):
+        return How.LAST_DIGITS
+    match = _EVERY_DIGIT.fullmatch(pattern)
+    only_first = node.args.get("single_replace") and "g" not in (flags or "")
+    if match is None or (only_first and pattern not in (".*", ".+")):
         return How.EXPRESSION
     return How.LAST_DIGITS if match["spared"] else How.REDACTION
 
 
+def _bare(node: exp.Expr | None) -> exp.Expr | None:
+    # PostgreSQL's catalog writes casts and brackets that the author did not.
+    while isinstance(node, exp.Cast | exp.Paren):
+        node = node.this
+    return node
+
+
 def _integer(node: exp.Expr | None) -> int | None:
+    node = _bare(node)
     return int(node.name) if isinstance(node, exp.Literal) and node.name.isdecimal() else None
 
 
 def _string(node: exp.Expr | None) -> str | None:
-    # PostgreSQL's catalog writes each string with a cast.
-    while isinstance(node, exp.Cast | exp.Paren):
-        node = node.this
+    node = _bare(node)
     return node.name if isinstance(node, exp.Literal | exp.RawString | exp.National) else None

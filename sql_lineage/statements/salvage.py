@@ -112,6 +112,9 @@ class _Names:
 
     def run(self) -> tuple[list[Name], list[Name]]:
         tokens = self._tokens
+        tokens.at = 0
+        copies = tokens.word(0) == "COPY"
+        exports = copies and tokens.word(tokens.find_any(("FROM", "TO"))) == "TO"
         # For each open bracket: whether it holds a statement, and whether that is in its FROM.
         levels = [[True, False]]
         for index, word in enumerate(tokens.words):
@@ -126,7 +129,11 @@ class _Names:
                 self._note_cte(index)
             elif word == "FROM" and before == "DELETE":
                 self._take(index + 1, self._written)
-            elif word == "FROM" and level[0] and before != "DISTINCT" and tokens.word(0) != "COPY":
+            elif index == 0 and exports:
+                self._take(1, self._read, with_columns=True)
+            elif word == "FROM" and copies and len(levels) == 1:
+                continue
+            elif word == "FROM" and level[0] and before != "DISTINCT":
                 level[1] = True
                 self._take(index + 1, self._read)
             elif word == "JOIN" or (word == "," and level[1]):
@@ -160,14 +167,15 @@ class _Names:
         if index > 0 and tokens.word(index - 1) in ("WITH", "RECURSIVE", ","):
             self._local.add(tokens.items[index].text.lower())
 
-    def _take(self, index: int, into: list[Name]) -> None:
+    def _take(self, index: int, into: list[Name], *, with_columns: bool = False) -> None:
         tokens = self._tokens
         tokens.at = index + (tokens.word(index) == "ONLY")
         if tokens.peek() in _NOT_NAMES or tokens.peek() == STRING or " " in tokens.peek():
             return
         with suppress(Unreadable):
             name = tokens.take_name()
-            if tokens.peek() == "?" or (into is self._read and tokens.peek() == "("):
+            is_call = into is self._read and tokens.peek() == "(" and not with_columns
+            if tokens.peek() == "?" or is_call:
                 return
             if name[0].lower() not in self._local or len(name) == 1:
                 into.append(name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from graph_schema.vocabulary import LineageKind
 from sql_lineage.limits import Unreadable
@@ -25,6 +26,7 @@ from sql_lineage.text.piece import PieceKind
 _STREAMS = frozenset({"STDIN", "STDOUT", "PSTDIN", "PSTDOUT"})
 _PATH = r"('(?:@|file:)[^']*'|(?:@|file:)\S+)"
 _GET_OR_PUT = re.compile(rf"\b(?:GET|PUT)\s+{_PATH}\s+{_PATH}", re.IGNORECASE)
+_INTO_A_FILE = re.compile(r"\s*(?:cat|gzip|pigz)(?:\s+-\w+)*\s*>>?\s*([\w./=+-]+)\s*")
 _PROGRAM = "The rows come from a program."
 _UNKNOWN_FILE = "The columns of a file are not known."
 _OTHER_COLUMNS = "The columns of the file do not match those that are loaded."
@@ -106,6 +108,14 @@ def _table_or_query(tokens: Tokens, analysis: Analysis) -> Rows:
     )
 
 
+def _redirected(command: Location) -> Location:
+    """The file that a command only compresses or passes the rows into."""
+    plain = _INTO_A_FILE.fullmatch(command.path)
+    if plain is None:
+        raise Unreadable("The rows go to a program, and where that puts them is not known.")
+    return replace(command, path=plain[1])
+
+
 def copy(tokens: Tokens, analysis: Analysis) -> None:
     """COPY and COPY INTO, either way."""
     if tokens.has(tokens.at, "FROM", "DATABASE") or tokens.has(tokens.at, "FILES", "INTO"):
@@ -124,7 +134,9 @@ def copy(tokens: Tokens, analysis: Analysis) -> None:
     if tokens.word(direction) == "TO":
         rows = _table_or_query(tokens, analysis)
         tokens.at = direction + 1
-        if tokens.peek() in _STREAMS or tokens.peek() == "PROGRAM":
+        if tokens.take("PROGRAM"):
+            export(rows, _redirected(_location(tokens, analysis)), analysis, _writes_names(tokens))
+        elif tokens.peek() in _STREAMS:
             analysis.writes.append(
                 PendingWrite(RESULT, LineageKind.EXPORT, rows.items, analysis.trail)
             )

@@ -40,6 +40,7 @@ from sql_lineage import (
     Relation,
     ScriptLineage,
     StatementLineage,
+    TableName,
     Write,
     analyse_script,
 )
@@ -68,6 +69,7 @@ class ScriptResolver:
         self._catalog: RecordingCatalog = RecordingCatalog(catalog, self._names, unit_id)
         self._defines = script.defines and names.canonical(script.defines)
         self._result = Resolution(lookups=self._catalog.lookups)
+        self._own_tables: set[TableName] = set()
         self._database = names.canonical(script.database)
 
     def resolve(self) -> Resolution:
@@ -79,6 +81,7 @@ class ScriptResolver:
             catalog=self._catalog,
             defaults=Defaults(database, script.search_path),
         )
+        self._own_tables = {definition.table for definition in lineage.definitions}
         for statement in _without_replaced_views(lineage):
             if statement.problem or any(write.target != RESULT for write in statement.writes):
                 self._add_statement(statement)
@@ -137,7 +140,9 @@ class ScriptResolver:
     def _add_gaps(self, problem: Problem, statement: Statement) -> None:
         targets = {self._defines} if self._defines else self._placeable(problem.targets)
         # A name picked out of unreadable text is believed only where there is such a table.
-        inputs = self._placeable(tuple(r for r in problem.inputs if self._catalog.lookup(r)))
+        inputs = self._placeable(
+            tuple(r for r in problem.inputs if r in self._own_tables or self._catalog.lookup(r))
+        )
         self._result.unplaced_gaps += not targets
         for urns, side in ((targets, Direction.UPSTREAM), (inputs, Direction.DOWNSTREAM)):
             self._result.facts += [Unreadable(u, side, problem.message, statement) for u in urns]

@@ -39,7 +39,7 @@ class Tree:
         self._root: str = trace["root"]["urn"]
         self._origins = {asset["urn"] for asset in trace["origins"]}
         self._gaps = {g["asset"]["urn"] for g in trace["gaps"] if g["reason"] != "NOT_SCANNED"}
-        self._leaks = {leak["asset"]["urn"] for leak in trace.get("leaks", ())}
+        self._leaks = {leak["asset"]["urn"]: leak["certain"] for leak in trace.get("leaks", ())}
         near, far = ("from", "to") if downstream else ("to", "from")
         self._edges: dict[str, dict[str, list[Json]]] = defaultdict(dict)
         for edge in trace["relationships"]:
@@ -100,7 +100,13 @@ class Tree:
         if urn in self._origins:
             marks = [*marks, Span(" (origin)", Style.GOOD)]
         if urn in self._leaks:
-            marks = [*marks, Span(" (leak's origin)", Style.BAD)]
+            marks = [
+                *marks,
+                Span(
+                    f" (leak's origin{'' if self._leaks[urn] else ', as far as is known'})",
+                    Style.BAD,
+                ),
+            ]
         for label in self._terms.asset(urn).get("labels", ()):
             mark = label_mark(label)
             marks = [*marks, Span(f" <{mark.text}>", mark.style)]

@@ -58,3 +58,14 @@ def test_siblings_and_foreign_keys_are_no_leads(site, make_database, tmp_path):
     loads = "INSERT INTO a SELECT pan FROM raw; INSERT INTO b SELECT pan FROM raw"
     site.scan(write_files(tmp_path / "sql", loads=loads), runsIn=str(database))
     assert leads(site) == set()
+
+
+def test_a_stray_copy_is_one_lead_to_the_top_of_a_family(site, make_database, make_csv, tmp_path):
+    database = make_database(raw={"pan": CARDS}, a={"pan": CARDS}, b={"pan": CARDS})
+    site.scan(database)
+    loads = "INSERT INTO a SELECT pan FROM raw; INSERT INTO b SELECT pan FROM a"
+    site.scan(write_files(tmp_path / "sql", loads=loads), runsIn=str(database))
+    make_csv("out/twin.csv", ref=CARDS)
+    site.scan(make_csv("out/stray.csv", ref=CARDS).parent)
+    [lead] = site.query(LEADS)
+    assert {short(lead["asset"]), short(lead["other"])} == {"raw.pan", "csv.ref"}
