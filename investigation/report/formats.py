@@ -15,7 +15,7 @@ from investigation.report import picture
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|~#&$!:@]|^[-+=]|(?<=^\d)[.)]")
+_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|~#&$!]|^[-+=]|(?<=^\d)[.)]")
 #: A spreadsheet takes a cell that starts so for a formula.
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
 _CSV_COLUMNS = ("section", "name", "to", "state", "detail", "by", "at", "sql")

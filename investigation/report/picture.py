@@ -10,7 +10,7 @@ from graph_schema.store.database import Row
 MOST_BOXES = 150
 BOX_WIDTH, BOX_HEIGHT = 300, 62
 _ACROSS, _DOWN, _MARGIN = 24, 54, 12
-_LETTERS = 38
+_LETTERS, _LETTER_WIDTH = 38, 7.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +58,8 @@ def lay_out(content: Row) -> Picture | None:
             boxes[urn] = Box(assets[urn], title, x, y)
     arrows = [_arrow(edge, boxes[start], boxes[end]) for (start, end), edge in pairs.items()]
     height = len(rows) * (BOX_HEIGHT + _DOWN) - _DOWN + 2 * _MARGIN
-    return Picture(width + 2 * _DOWN, height, list(boxes.values()), arrows)
+    width = max([width, *(arrow.x + _LETTER_WIDTH * len(arrow.label) for arrow in arrows)])
+    return Picture(width, height, list(boxes.values()), arrows)
 
 
 def _rows(urns: list[str], pairs: list[tuple[str, str]]) -> list[list[str]]:
@@ -83,14 +84,20 @@ def _rows(urns: list[str], pairs: list[tuple[str, str]]) -> list[list[str]]:
 
 
 def _arrow(edge: Row, start: Box, end: Box) -> Arrow:
-    words = [(edge["derivation"] or edge["kind"] or "").lower()]
-    words += ["(M)"] * edge["manual"] + ["tentative"] * edge["tentative"]
+    words = [(edge["derivation"] or edge["kind"] or "").lower() + " (M)" * edge["manual"]]
+    words += ["tentative"] * edge["tentative"]
     words += [edge["status"].lower()] * (edge["status"] in ("GONE", "CHANGED"))
     if end.y - start.y == BOX_HEIGHT + _DOWN:
         x1, y1, x2, y2 = start.x + BOX_WIDTH / 2, start.y + BOX_HEIGHT, end.x + BOX_WIDTH / 2, end.y
         middle = (y1 + y2) / 2
         curve = f"M{x1},{y1} C{x1},{middle} {x2},{middle} {x2},{y2}"
-        return Arrow(edge, curve, " ".join(words), (x1 + x2) / 2 + 8, middle + 4)
+        return Arrow(
+            edge,
+            curve,
+            ", ".join(words),
+            (x1 + 7 * x2) / 8 + 8,
+            y2 - 16 if x1 != x2 else middle + 4,
+        )
     # Round the side, so as not to pass through the boxes between.
     x1, y1, x2, y2 = (
         start.x + BOX_WIDTH,
@@ -100,4 +107,4 @@ def _arrow(edge: Row, start: Box, end: Box) -> Arrow:
     )
     side = max(x1, x2) + _DOWN
     curve = f"M{x1},{y1} C{side},{y1} {side},{y2} {x2},{y2}"
-    return Arrow(edge, curve, " ".join(words), side - _DOWN / 2, (y1 + y2) / 2)
+    return Arrow(edge, curve, ", ".join(words), (x1 + x2 + 6 * side) / 8 + 6, (y1 + y2) / 2)
