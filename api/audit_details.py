@@ -31,9 +31,6 @@ def _safe(value: object) -> object:
         return [_safe(each) for each in value]
     if not isinstance(value, str):
         return value
-    text = (
-        blanked(value)[0]
-        if not is_urn(value.strip())
-        else blanked(split_credentials(value.strip())[0])[0]
-    )
-    return scrub(text)
+    # Prose may start with a link, but a connection URL is one word, or has its password in it.
+    is_address = is_urn(value.strip()) and len(value.strip().rpartition("@")[2].split()) == 1
+    return scrub(blanked(split_credentials(value.strip())[0] if is_address else value)[0])

@@ -13,6 +13,7 @@ from graph_schema.store.snapshot import Snapshot
 from graph_schema.vocabulary import CaseStatus, LineageKind, RelationshipClass
 from investigation import names
 from investigation.cases.access import change_case, find_case, require_case
+from investigation.cases.evidence import unpinned_edges
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,8 @@ def draw(snapshot: Snapshot, request: DrawRequest, user: str) -> StoredEdge:
         start, end, request.relationship_class, kind, request.note, user, case_id, request.tentative
     )
     edge_id = new_id()
+    ends = {rules.canonical(start), rules.canonical(end)}
+    beside = unpinned_edges(snapshot, case_id, ends) if case_id is not None else []
 
     def work(tx: Transaction) -> StoredEdge:
         tx.about["id"] = edge_id
@@ -51,7 +54,7 @@ def draw(snapshot: Snapshot, request: DrawRequest, user: str) -> StoredEdge:
         if case_id is not None:
             change_case(tx, case_id, user)
             cases.add_assets(tx, case_id, [start, end], user)
-            pins.pin(tx, case_id, [edge], user)
+            pins.pin(tx, case_id, [edge, *beside], user)
         return edge
 
     return database.transact(work)
@@ -64,7 +67,7 @@ def edit(database: Database, relationship_id: str, changes: Row, user: str) -> S
         manual, open_case = _changeable(tx, relationship_id, user)
         if "tentative" in changes and not manual.drawing.tentative:
             raise Conflict("The edge is not tentative.")
-        drawing = replace(manual.drawing, **changes)
+        drawing = replace(manual.drawing, edited_by=user, **changes)
         lineage = drawing.relationship_class is RelationshipClass.LINEAGE
         kind = _kind(drawing.relationship_class, drawing.kind if lineage else changes.get("kind"))
         edge = manual_edges.redraw(tx, manual.id, replace(drawing, kind=kind))

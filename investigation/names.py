@@ -1,5 +1,7 @@
 """From what a user types to the one asset that it names."""
 
+from urllib.parse import unquote
+
 from rapidfuzz import fuzz
 
 from graph_schema.credentials import split_credentials
@@ -7,6 +9,7 @@ from graph_schema.errors import AmbiguousName, InvalidInput, UnknownName
 from graph_schema.store import aliases, asset_reads
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import MAX_URN_BYTES, Urn, is_urn
+from investigation.writing import checked_name
 
 MOST_CANDIDATES = 50
 _MOST_NEAREST = 5
@@ -38,6 +41,8 @@ def known_or_new(snapshot: Snapshot, name: str) -> Urn:
         return require(snapshot, name)
     urn = _typed_urn(name)
     _check_length(str(urn))
+    if not asset_reads.existing(snapshot, [urn]):
+        checked_name(unquote(str(urn)))
     return urn
 
 

@@ -44,6 +44,7 @@ def _broker(settings: JobSettings) -> dict[str, object]:
         folder.mkdir(parents=True, exist_ok=True)
     return {
         "broker_url": "filesystem://",
+        "broker_transport": "jobs.file_broker:Transport",
         "broker_transport_options": {
             "data_folder_in": str(queue),
             "data_folder_out": str(queue),

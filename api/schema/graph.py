@@ -266,6 +266,11 @@ class Relationship:
     async def author(self) -> str | None:
         return drawing.author if (drawing := await self._drawing()) else None
 
+    @strawberry.field(description="Who last changed or confirmed a manual edge.")
+    async def edited_by(self) -> str | None:
+        drawing = self.pin or await self._drawing()
+        return drawing.edited_by if drawing else None
+
     @strawberry.field(description="Null also where it was drawn in a case that is closed to you.")
     async def note(self) -> str | None:
         drawing = await self._drawing()

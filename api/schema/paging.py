@@ -46,9 +46,10 @@ def read_cursor(cursor: str, *types: type) -> list[Any]:
         position = json.loads(base64.urlsafe_b64decode(cursor))
     except (ValueError, RecursionError):
         position = None
-    if not isinstance(position, list) or tuple(map(type, position)) != types:
+    fits = isinstance(position, list) and tuple(map(type, position)) == types
+    if not fits or any(isinstance(part, int) and abs(part) > 2**62 for part in position):
         raise InvalidInput("That is not a cursor of this list.")
-    return position
+    return list(position)
 
 
 def id_after(cursor: str | None) -> str | None:

@@ -10,7 +10,8 @@ from api.context import Info, IsAdmin
 from api.reader import Reader, off_loop
 from api.schema.paging import Counted, id_after, page
 from graph_schema.errors import InvalidInput, NotFound
-from graph_schema.store import jobs, sources
+from graph_schema.store import case_entries, jobs, sources
+from graph_schema.store.case_entries import EntryKind
 from graph_schema.store.jobs import JobKind, JobState
 from graph_schema.store.sources import SourceConfig, SourceState
 from graph_schema.vocabulary import Method
@@ -162,6 +163,15 @@ async def submit(
     return Job.of(await off_loop(context.services.queue.submit, context.database, *job))
 
 
+async def _visible_job(info: Info, job_id: str) -> jobs.Job | None:
+    database = info.context.database
+    job = await off_loop(jobs.get, database, job_id)
+    if job and job.kind is JobKind.UPLOAD:
+        upload = await off_loop(case_entries.get, database, job_id, EntryKind.UPLOAD)
+        return job if upload and await info.context.reader.cases.load(upload.case_id) else None
+    return job
+
+
 async def _find(info: Info, id_or_name: str, *, active: bool) -> sources.Source:
     source = await off_loop(sources.find, info.context.database, id_or_name)
     if source is None or (active and source.state is not SourceState.ACTIVE):
@@ -177,7 +187,7 @@ class SourceQueries:
 
     @strawberry.field
     async def job(self, info: Info, id: strawberry.ID) -> Job | None:
-        job = await off_loop(jobs.get, info.context.database, id)
+        job = await _visible_job(info, id)
         return Job.of(job) if job else None
 
     @strawberry.field(description="Newest first. `source` is an id or a name.")
@@ -238,9 +248,11 @@ class SourceMutations:
     )
     async def cancel_job(self, info: Info, id: strawberry.ID) -> Job:
         context = info.context
-        job = await off_loop(jobs.get, context.database, id)
+        job = await _visible_job(info, id)
         if job is None:
             raise NotFound(f"No job has the id {id!r}.")
+        if job.finished_at:
+            return Job.of(job)
         if job.kind is JobKind.RESOLVE:
             raise InvalidInput("That job keeps the graph consistent, and cannot be cancelled.")
         return Job.of(await off_loop(context.services.queue.cancel, context.database, job))

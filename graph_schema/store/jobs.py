@@ -263,9 +263,10 @@ def due_for_sending(
 
 
 def _matching(source_id: str | None, state: JobState | None) -> str:
-    return (" AND j.source = $source" if source_id else "") + (
-        " AND j.state = $state" if state else ""
-    )
+    """An upload's job is listed only in its case, which may be restricted."""
+    conditions = ["j.kind <> 'UPLOAD'"]
+    conditions += ["j.source = $source"] * bool(source_id) + ["j.state = $state"] * bool(state)
+    return "".join(f" AND {condition}" for condition in conditions)
 
 
 def _progress(progress: Progress) -> Row:

@@ -31,6 +31,8 @@ class Drawing:
     author: str
     case_id: str | None
     tentative: bool = False
+    #: Whoever last changed or confirmed it.
+    edited_by: str | None = None
 
     @property
     def source_id(self) -> str:
@@ -69,6 +71,7 @@ def redraw(tx: Transaction, edge_id: str, drawing: Drawing) -> StoredEdge:
             "author": drawing.author,
             "case": drawing.case_id,
             "tentative": drawing.tentative,
+            "editedBy": drawing.edited_by,
         },
     )
     _retire(tx, [row["edge"]], now)
@@ -165,5 +168,6 @@ def _to_manual_edge(stored: Row) -> ManualEdge:
         stored["author"],
         stored.get("case"),
         stored["tentative"],
+        stored.get("editedBy"),
     )
     return ManualEdge(stored["id"], drawing, to_time(stored["createdAt"]))

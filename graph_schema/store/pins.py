@@ -13,8 +13,9 @@ from graph_schema.store.edge_reads import EDGE, StoredEdge, to_edges
 class Pin:
     id: str
     edge: StoredEdge
-    #: A manual edge's note as it was then.
+    #: A manual edge's note and last editor, as they were then.
     note: str | None
+    edited_by: str | None
     author: str
     pinned_at: datetime
 
@@ -26,7 +27,7 @@ def pin(tx: Transaction, case_id: str, edges: Iterable[StoredEdge], author: str)
         OPTIONAL MATCH (m:ManualEdge {id: pin.unit})
         MERGE (p:Pin {id: pin.id})
         ON CREATE SET p += pin, p.case = $case, p.author = $author, p.pinnedAt = timestamp(),
-                      p.note = m.note
+                      p.note = m.note, p.editedBy = m.editedBy
         """,
         pins=[
             {
@@ -55,12 +56,15 @@ def of_case(runner: Runner, case_id: str) -> list[Pin]:
         WITH p.end AS urn, collect(p) AS pins
         MATCH (:Asset {{urn: urn}})<-[r]-()
         UNWIND [p IN pins WHERE p.edge = r.id AND p.since = r.since AND p.unit = r.unit] AS p
-        RETURN p.id AS id, {EDGE} AS edge, p.note AS note, p.author AS author, p.pinnedAt AS at
+        RETURN p.id AS id, {EDGE} AS edge, p.note AS note, p.editedBy AS editor,
+               p.author AS author, p.pinnedAt AS at
         ORDER BY at, id
         """,
         case=case_id,
     )
     return [
-        Pin(r["id"], to_edges([r["edge"]])[0], r["note"], r["author"], to_time(r["at"]))
+        Pin(
+            r["id"], to_edges([r["edge"]])[0], r["note"], r["editor"], r["author"], to_time(r["at"])
+        )
         for r in rows
     ]

@@ -1,8 +1,8 @@
 """A case's pinned edges, held against the graph as it is today."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from graph_schema.aliases import AliasRules
@@ -25,7 +25,7 @@ class EvidenceStatus(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Evidence:
     status: EvidenceStatus
-    #: As it was pinned; for a new one, as it is.
+    #: As it was pinned, under its ends' names of today; for a new one, as it is.
     edge: StoredEdge
     pin: Pin | None = None
     #: What stands in its place today.
@@ -37,10 +37,11 @@ def held_assets(snapshot: Snapshot, case_id: str) -> list[Urn]:
     return list(dict.fromkeys(map(rules.canonical, cases.assets_of(snapshot.database, case_id))))
 
 
-def evidence_of(snapshot: Snapshot, case_id: str) -> list[Evidence]:
+def evidence_of(snapshot: Snapshot, case_id: str, added: Collection[Urn] = ()) -> list[Evidence]:
+    """With `added`, as it will be once those assets are in the case."""
     database = snapshot.database
     rules = aliases.current_rules(database)
-    live = edge_reads.among(snapshot.inside(case_id), held_assets(snapshot, case_id))
+    live = edge_reads.among(snapshot.inside(case_id), [*held_assets(snapshot, case_id), *added])
     pinned = pins.of_case(database, case_id)
     drawings = manual_edges.by_id(database, [pin.edge.unit_id for pin in pinned if pin.edge.manual])
     by_place: dict[Hashable, list[StoredEdge]] = defaultdict(list)
@@ -56,8 +57,12 @@ def evidence_of(snapshot: Snapshot, case_id: str) -> list[Evidence]:
     accounted = {edge.id for same in unchanged.values() for edge in same}
     evidence = []
     for pin in pinned:
+        start, end = map(rules.canonical, (pin.edge.from_urn, pin.edge.to_urn))
+        edge = replace(pin.edge, from_urn=start, to_urn=end)
         if pin.id in unchanged:
-            evidence.append(Evidence(EvidenceStatus.UNCHANGED, pin.edge, pin, unchanged[pin.id]))
+            # An alias or a renamed file may have ended the interval, but the edge stands.
+            edge = replace(edge, until=None)
+            evidence.append(Evidence(EvidenceStatus.UNCHANGED, edge, pin, unchanged[pin.id]))
             continue
         # Another statement that always stood beside it is no successor.
         before = {
@@ -65,14 +70,18 @@ def evidence_of(snapshot: Snapshot, case_id: str) -> list[Evidence]:
         }
         successors = [e for e in by_place[_place(pin.edge, rules)] if e.id not in before]
         status = EvidenceStatus.CHANGED if successors else EvidenceStatus.GONE
-        evidence.append(Evidence(status, pin.edge, pin, successors))
+        evidence.append(Evidence(status, edge, pin, successors))
     return evidence + [
         Evidence(EvidenceStatus.NEW, e, None, [e]) for e in live if e.id not in accounted
     ]
 
 
-def unpinned_edges(snapshot: Snapshot, case_id: str) -> list[StoredEdge]:
-    return [e.edge for e in evidence_of(snapshot, case_id) if e.status is EvidenceStatus.NEW]
+def unpinned_edges(
+    snapshot: Snapshot, case_id: str, added: Collection[Urn] = ()
+) -> list[StoredEdge]:
+    """All of them, or those that touch the assets that are being added."""
+    new = (e.edge for e in evidence_of(snapshot, case_id, added) if e.status is EvidenceStatus.NEW)
+    return [e for e in new if not added or e.from_urn in added or e.to_urn in added]
 
 
 def _place(edge: StoredEdge, rules: AliasRules) -> Hashable:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from graph_schema.assets import Asset
 from graph_schema.errors import InvalidInput, LimitExceeded, NotFound
-from graph_schema.store import aliases, asset_reads, cases, edge_reads, pins
+from graph_schema.store import aliases, asset_reads, cases, pins
 from graph_schema.store.cases import Case
 from graph_schema.store.database import Transaction
 from graph_schema.store.edge_reads import StoredEdge
+from graph_schema.store.pins import Pin
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import CaseStatus, Direction, RelationshipClass
@@ -23,6 +24,8 @@ class CaseGraph:
     assets: list[Asset]
     #: Only the classes that occur, in the vocabulary's order.
     groups: dict[RelationshipClass, list[StoredEdge]]
+    #: By edge id, for a closed case, whose edges are shown as they were pinned.
+    pins: dict[str, Pin]
 
 
 def add_to_case(
@@ -44,10 +47,8 @@ def add_to_case(
         added.update(side.distances)
     if len(added) > HIGHEST_LIMIT:
         raise LimitExceeded(f"That trace has {HIGHEST_LIMIT} assets or more: none was added.")
-    held = set(held_assets(snapshot, case_id))
-    among = edge_reads.among(inside, held | added)
-    new = added - held
-    to_pin = [edge for edge in among if edge.from_urn in new or edge.to_urn in new]
+    new = added - set(held_assets(snapshot, case_id))
+    to_pin = unpinned_edges(snapshot, case_id, added)
 
     def work(tx: Transaction) -> Case:
         case = change_case(tx, case_id, user)
@@ -73,7 +74,10 @@ def remove_from_case(snapshot: Snapshot, case_id: str, name: str, user: str) -> 
         cases.remove_assets(tx, case_id, held)
         pinned = pins.of_case(tx, case_id)
         ends = ((p, map(rules.canonical, (p.edge.from_urn, p.edge.to_urn))) for p in pinned)
-        pins.unpin(tx, [pin for pin, urns in ends if urn in urns])
+        dropped = [pin for pin, urns in ends if urn in urns]
+        pins.unpin(tx, dropped)
+        unpinned = [f"{pin.edge.from_urn} -> {pin.edge.to_urn}" for pin in dropped]
+        tx.about |= {"asset": str(urn), "unpinned": unpinned}
         return case
 
     return snapshot.database.transact(work)
@@ -96,9 +100,11 @@ def case_graph(snapshot: Snapshot, case: Case) -> CaseGraph:
     """Today's edges, and the pinned ones that are gone. A closed case shows only what it pinned."""
     closed = case.status is CaseStatus.CLOSED
     edges: dict[str, StoredEdge] = {}
+    pinned: dict[str, Pin] = {}
     for each in evidence_of(snapshot, case.id):
         if closed:
-            edges |= {each.edge.id: each.edge} if each.pin else {}
+            if each.pin:
+                edges[each.edge.id], pinned[each.edge.id] = each.edge, each.pin
             continue
         # Whoever removed a manual edge meant it to go.
         if each.status is not EvidenceStatus.UNCHANGED and not each.edge.manual:
@@ -109,6 +115,5 @@ def case_graph(snapshot: Snapshot, case: Case) -> CaseGraph:
     groups = {
         c: [e for e in edges.values() if e.relationship_class is c] for c in RelationshipClass
     }
-    return CaseGraph(
-        list(assets.values()), {each: found for each, found in groups.items() if found}
-    )
+    filled = {each: found for each, found in groups.items() if found}
+    return CaseGraph(list(assets.values()), filled, pinned)

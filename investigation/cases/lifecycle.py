@@ -1,6 +1,6 @@
 """Opening, editing and closing a case."""
 
-from graph_schema.errors import Conflict, InvalidInput
+from graph_schema.errors import Conflict, Forbidden, InvalidInput
 from graph_schema.store import cases, pins
 from graph_schema.store.cases import Case
 from graph_schema.store.database import Database, Row, Transaction
@@ -9,6 +9,7 @@ from graph_schema.store.snapshot import Snapshot
 from graph_schema.vocabulary import CaseStatus
 from investigation.cases.access import change_case, require_case
 from investigation.cases.evidence import unpinned_edges
+from investigation.writing import checked_name
 
 LONGEST_TITLE = 500
 MOST_MEMBERS = 500
@@ -42,15 +43,18 @@ def update_case(
             raise Conflict(
                 f"Someone has edited the case meanwhile: it is at version {case.version}."
             )
-        # Nobody can lock themselves out, so a case always has a member who can let others in.
-        members = list(dict.fromkeys([*changes.get("members", case.members), user]))
+        touches_members = "members" in changes or "restricted" in changes
+        if touches_members and user not in case.members:
+            raise Forbidden("Only a member can restrict a case, or change its members.")
+        # Nobody can lock out themselves or the author, so someone can always let others in.
+        named = (checked_name(name.strip()) for name in changes.get("members", case.members))
+        members = list(dict.fromkeys([*filter(None, named), user, case.author]))
         if len(members) > MOST_MEMBERS:
             raise InvalidInput(f"A case may have at most {MOST_MEMBERS} members.")
         assignee = changes.get("assignee", case.assignee)
         if changes.get("restricted", case.restricted) and assignee not in (None, *members):
             raise InvalidInput("The assignee of a restricted case must be one of its members.")
         pins.pin(tx, case_id, to_pin, user)
-        touches_members = "members" in changes or "restricted" in changes
         return cases.update(
             tx, case_id, changes | ({"members": members} if touches_members else {})
         )

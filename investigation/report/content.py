@@ -1,6 +1,7 @@
 """What a report says, as plain data. The JSON format is exactly this."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
@@ -10,6 +11,7 @@ from graph_schema.store.case_entries import Entry, EntryKind
 from graph_schema.store.cases import Case, by_id
 from graph_schema.store.database import Row
 from graph_schema.store.snapshot import Snapshot
+from graph_schema.store.sources import SourceState
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import CaseStatus, Direction, RelationshipClass
 from investigation.cases.evidence import Evidence, EvidenceStatus, evidence_of, held_assets
@@ -47,10 +49,7 @@ def report_content(snapshot: Snapshot, case: Case, user: str, digest: str) -> Ro
         "evidence": _evidence(snapshot, evidence, user),
         "exposure": [_exposure(snapshot, name) for name in label_names],
         "gaps": _gaps(snapshot, [urn for urn in held if urn in present]),
-        "sources": [
-            {"name": each.name, "platform": each.platform, "scannedAt": _time(each.scanned_at)}
-            for each in sources.active(database)
-        ],
+        "sources": _sources(snapshot, evidence),
         "uploads": [
             _entry(each, "name", "size", "sha256")
             for each in case_entries.of_case(database, case.id, EntryKind.UPLOAD)
@@ -111,15 +110,43 @@ def _paths(evidence: Sequence[Evidence]) -> Row:
         for each in evidence
         if each.edge.relationship_class is RelationshipClass.LINEAGE and not each.edge.indirect
     ]
-    starts, ends = {edge.from_urn for edge in hops}, {edge.to_urn for edge in hops}
+    feeders: dict[Urn, set[Urn]] = defaultdict(set)
+    for edge in hops:
+        feeders[edge.to_urn].add(edge.from_urn)
+    ends = feeders.keys() - {edge.from_urn for edge in hops if edge.from_urn != edge.to_urn}
     paths: list[list[str]] = []
-    for end in sorted(ends - starts, key=str):
-        for start in sorted(starts - ends, key=str):
+    for end in sorted(ends or list(feeders)[:1], key=str):
+        for start in _starts(end, feeders):
             if len(paths) > MOST_PATHS:
                 return {"paths": paths[:MOST_PATHS], "pathsCut": True}
             if path := path_among(hops, start, end):
                 paths.append([edge.id for edge in path])
     return {"paths": sorted(paths, key=len, reverse=True), "pathsCut": False}
+
+
+def _starts(end: Urn, feeders: Mapping[Urn, set[Urn]]) -> list[Urn]:
+    """What nothing feeds upstream of `end`; where it all goes in a circle, the furthest asset."""
+    reached, seen = [end], {end}
+    for urn in reached:
+        new = feeders.get(urn, set()) - seen
+        seen |= new
+        reached += sorted(new, key=str)
+    return [urn for urn in reached if not feeders.get(urn, set()) - {urn}] or reached[-1:]
+
+
+def _sources(snapshot: Snapshot, evidence: Sequence[Evidence]) -> list[Row]:
+    """Those of today, and any removed one that reported some of the evidence."""
+    database = snapshot.database
+    reporters = sources.by_id(database, list({each.edge.source_id for each in evidence}))
+    every = {source.id: source for source in sources.active(database)} | reporters
+    return [
+        {
+            "name": source.name + " (since removed)" * (source.state is SourceState.REMOVED),
+            "platform": source.platform,
+            "scannedAt": _time(source.scanned_at),
+        }
+        for source in every.values()
+    ]
 
 
 def _evidence(snapshot: Snapshot, evidence: Sequence[Evidence], user: str) -> list[Row]:
@@ -135,7 +162,7 @@ def _evidence(snapshot: Snapshot, evidence: Sequence[Evidence], user: str) -> li
     for each in evidence:
         edge = each.edge
         drawing = drawn[edge.unit_id].drawing if edge.manual else None
-        note = each.pin.note if each.pin else drawing and drawing.note
+        written = each.pin or drawing
         later = each.today if each.status is EvidenceStatus.CHANGED else ()
         rows.append(
             {
@@ -153,7 +180,10 @@ def _evidence(snapshot: Snapshot, evidence: Sequence[Evidence], user: str) -> li
                 "manual": edge.manual,
                 "tentative": edge.tentative,
                 "author": drawing and drawing.author,
-                "note": note if drawing and drawing.case_id in (None, *seen) else None,
+                "editedBy": written and written.edited_by,
+                "note": written.note
+                if written and drawing and drawing.case_id in (None, *seen)
+                else None,
                 "pinnedAt": _time(each.pin.pinned_at) if each.pin else None,
                 "sql": sql[edge.statement_id].sql if edge.statement_id else None,
                 "sqlToday": [sql[e.statement_id].sql for e in later if e.statement_id],

@@ -59,7 +59,8 @@ def render(content: Row, wanted: ReportFormat) -> str:
 
 def evidence_for(edge: Row) -> str:
     if edge["manual"]:
-        return f"MANUAL (M), {'tentatively ' * edge['tentative']}drawn by {edge['author']}"
+        edited = f", last edited by {edge['editedBy']}" if edge["editedBy"] else ""
+        return f"MANUAL (M), {'tentatively ' * edge['tentative']}drawn by {edge['author']}{edited}"
     return f"{edge['method']}, {edge['source']}"
 
 

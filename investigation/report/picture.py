@@ -58,8 +58,8 @@ def lay_out(content: Row) -> Picture | None:
             boxes[urn] = Box(assets[urn], title, x, y)
     arrows = [_arrow(edge, boxes[start], boxes[end]) for (start, end), edge in pairs.items()]
     height = len(rows) * (BOX_HEIGHT + _DOWN) - _DOWN + 2 * _MARGIN
-    width = max([width, *(arrow.x + _LETTER_WIDTH * len(arrow.label) for arrow in arrows)])
-    return Picture(width, height, list(boxes.values()), arrows)
+    widest = max([width, *(arrow.x + _LETTER_WIDTH * len(arrow.label) for arrow in arrows)])
+    return Picture(widest, height, list(boxes.values()), arrows)
 
 
 def _rows(urns: list[str], pairs: list[tuple[str, str]]) -> list[list[str]]:

@@ -86,7 +86,10 @@ class Case:
         reader.known |= {asset.urn: asset for asset in graph.assets}
         groups = [
             RelationshipGroup(
-                relationship_class=each, relationships=to_relationships(info, reader, edges)
+                relationship_class=each,
+                relationships=info.context.counted(
+                    [Relationship(edge=e, reader=reader, pin=graph.pins.get(e.id)) for e in edges]
+                ),
             )
             for each, edges in graph.groups.items()
         ]

@@ -95,7 +95,7 @@ def upload_lines(upload: Json) -> Iterator[Line]:
         if len(matches) > _MOST_MATCHES:
             yield dim(f"      and {len(matches) - _MOST_MATCHES} more: see --json.")
     if not upload["matchingFiles"] and not upload["matchingColumns"]:
-        yield "    It matches nothing that has been scanned."
+        yield "    It matches nothing that was scanned. A column needs 8 distinct values to."
 
 
 def audit_list(entries: Json) -> Iterator[Line]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.people import token_for
 from tests.support.site import stored_text
 from tests.support.values import card_numbers
 
@@ -35,9 +36,41 @@ def test_evidence_shows_what_has_changed_since_it_was_pinned(shop, case, define_
     assert statuses(shop, case) == ["UNCHANGED", "GONE"]
 
 
+def test_the_end_of_a_drawn_edge_brings_its_own_edges_in_pinned(shop, define_feed):
+    case = shop.query('mutation { createCase(title: "Ends") { id } }')["id"]
+    shop.draw("s3://in/a.csv#x", "orders.card", caseId=case)
+    shop.draw("feed.ref", "s3://out/b.csv#x", caseId=case)
+    define_feed(None)
+    assert sorted(statuses(shop, case)) == ["GONE", "UNCHANGED", "UNCHANGED"]
+
+
+def test_a_closed_case_keeps_the_note_that_someone_edits_later(shop, case):
+    edge = shop.draw("cards.pan", "orders.card", caseId=case, note="First")
+    shop.query(UPDATE, id=case, changes={"status": "CLOSED"})
+    edit = """mutation($id: ID!) {
+        editRelationship(id: $id, changes: {note: "Second"}) { author editedBy } }"""
+    edited = shop.query(edit, token_for(shop, "bob"), id=edge["id"])
+    assert edited == {"author": "bootstrap", "editedBy": "bob"}
+    read = "query($id: ID!) { case(id: $id) { graph { groups { relationships { note } } } } }"
+    assert {"note": "First"} in shop.query(read, id=case)["graph"]["groups"][0]["relationships"]
+
+
+def test_nobody_takes_a_case_over_or_puts_a_card_into_a_name(shop, case):
+    [card] = card_numbers(1)
+    takeover = shop.error(UPDATE, token_for(shop, "bob"), id=case, changes={"restricted": True})
+    assert takeover["code"] == "FORBIDDEN"
+    assert "CARD_NUMBER" in shop.error(UPDATE, id=case, changes={"members": [card]})["message"]
+    draw = """mutation($to: String!) {
+        drawRelationship(input: {from: "feed.ref", to: $to, class: LINEAGE}) { id } }"""
+    assert "CARD_NUMBER" in shop.error(draw, to=f"s3://b/card_{card}.csv")["message"]
+    assert card not in stored_text(shop.database)
+
+
 def test_an_alias_changes_no_evidence(shop, case):
+    shop.query(UPDATE, id=case, changes={"status": "CLOSED"})
+    before = shop.query(READ, id=case)
     shop.add_alias("postgres://db.example.com", "postgres://other.example.com")
-    assert statuses(shop, case) == ["UNCHANGED"]
+    assert shop.query(READ, id=case) == before
 
 
 def test_a_case_grows_a_hop_at_a_time_and_shrinks(shop):

@@ -77,3 +77,11 @@ def test_a_report_proves_its_own_digest_and_the_server_knows_it(shop, export, wa
     recorded = "query($d: String!) { recordedExport(digest: $d) { format exportedBy } }"
     assert shop.query(recorded, d=report["digest"]) == {"format": wanted, "exportedBy": "bootstrap"}
     assert shop.query(recorded, d="0" * 64) is None
+
+
+def test_a_circle_has_a_path_and_a_removed_source_is_still_named(shop, case, tmp_path):
+    shop.draw("feed.ref", "orders.card", caseId=case)
+    shop.remove_source(str(tmp_path))
+    content = json.loads(shop.query(EXPORT, id=case, format="JSON")["content"])
+    assert [len(path) for path in content["paths"]] == [1]
+    assert [source["name"] for source in content["sources"]] == [f"{tmp_path} (since removed)"]

@@ -3,6 +3,7 @@ import tempfile
 
 import pytest
 
+from tests.support.people import token_for
 from tests.support.site import Site, stored_text
 from tests.support.values import card_numbers
 
@@ -51,3 +52,13 @@ def test_a_waiting_file_is_unreadable_and_is_discarded_if_its_message_is_lost(sh
     assert (bodies(shop), CARDS[0] in stored_text(shop.database)) == (1, False)
     shop.runner.run_job(job_id)
     assert ("upload it again" in shop.job(job_id)["error"], bodies(shop)) == (True, 0)
+
+
+def test_an_uploads_job_shows_only_to_those_who_may_see_its_case(shop, case):
+    job_id = shop.query(UPLOAD, **upload(case, "x.csv", b"a,b\n1,2"))["id"]
+    shop.query(
+        "mutation($id: ID!) { updateCase(id: $id, changes: {restricted: true}) { id } }", id=case
+    )
+    bob = token_for(shop, "bob")
+    assert shop.query("query($id: ID!) { job(id: $id) { kind } }", bob, id=job_id) is None
+    assert shop.query("{ jobs { nodes { kind } } }", bob) == {"nodes": [{"kind": "SCAN"}]}

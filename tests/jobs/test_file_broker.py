@@ -1,0 +1,20 @@
+from pathlib import Path
+
+from jobs.app import RUN_JOB, make_app
+from jobs.settings import JobSettings
+
+
+def test_a_reader_finds_no_message_until_it_is_whole(tmp_path, monkeypatch):
+    app, write, meanwhile = make_app(JobSettings(broker_dir=tmp_path)), Path.write_text, []
+
+    def write_slowly(path, text, **options):
+        write(path, text[:10], **options)
+        meanwhile.append(reader.basic_get("headwater"))
+        write(path, text, **options)
+
+    monkeypatch.setattr(Path, "write_text", write_slowly)
+    with app.connection_for_read() as connection:
+        reader = connection.default_channel
+        app.send_task(RUN_JOB, args=["a-job"])
+        assert meanwhile == [None]
+        assert reader.basic_get("headwater").decode()[0] == ["a-job"]
