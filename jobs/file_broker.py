@@ -10,7 +10,8 @@ from kombu.transport import filesystem
 
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, message: Any, **_: Any) -> None:
+    # Kombu's own classes disagree on what the second parameter is called.
+    def _put(self, queue: str, message: Any, /, **_: Any) -> None:  # type: ignore[override]
         # The reader takes names in order, and only those that end with the queue's.
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}")
         draft.write_text(json.dumps(message), encoding="utf-8")

@@ -115,5 +115,5 @@ def test_a_token_works_within_its_role_until_it_is_revoked(cli):
 
 def test_a_new_token_as_json(cli):
     created = cli.json("token", "create", "--role", "analyst")
-    me = cli.json("graphql", "{ me { id } }", env={"HEADWATER_TOKEN": created["token"]})
-    assert me["data"]["me"]["id"] == created["id"]
+    me = cli.json("graphql", "{ me { name } }", env={"HEADWATER_TOKEN": created["token"]})
+    assert me["data"]["me"]["name"] == created["owner"]

@@ -109,6 +109,6 @@ def test_an_origin_says_what_was_checked_and_a_gap_why_it_is_one(render):
     }
     printed = render("a", [edge("b", "a"), edge("c", "a")], parts=parts)
     assert "Checked shop, scanned 2026-03-1" in printed
-    assert ", with query history.\n    2 statements there could not be read." in printed
+    assert ", with query history.\n    2 statements or files there could not be read." in printed
     assert "└─ shop.s.c.c (gap)" in printed
     assert printed.endswith("  shop.s.c.c  [UNREADABLE_SQL]\n    It is dynamic.\n")

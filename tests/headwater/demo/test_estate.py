@@ -52,11 +52,11 @@ def test_building_again_gives_the_same_and_keeps_other_files(folder):
 
 def test_every_source_scans_without_a_warning(folder):
     sources = build_estate(folder).sources
-    shop, warehouse, etl = (
+    shop, warehouse, etl, exports = (
         scan(s.target, dialect=s.dialect, runs_in=Urn.parse(s.runs_in) if s.runs_in else None)
         for s in sources
     )
-    assert not shop.warnings + warehouse.warnings + etl.warnings
+    assert not shop.warnings + warehouse.warnings + etl.warnings + exports.warnings
     assert ("main/payments", "main/orders", (("order_id", "order_id"),)) in shop.foreign_keys
     assert "account_key" in warehouse.columns("marts/customer_activity")
     assert [script.database for script in etl.of(ScriptRecord)] == [

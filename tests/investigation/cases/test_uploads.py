@@ -40,7 +40,7 @@ def test_a_file_larger_than_an_ordinary_request_is_taken_up_to_the_limit(
     "name", ["Project Falcon.xlsx", "Project Falcon.sqlite", "Project Falcon.sql"]
 )
 def test_what_cannot_be_read_fails_without_its_name_or_content(shop, case, name):
-    job = shop.query(UPLOAD, **upload(case, name, CARDS[0].encode()))["job"]
+    job = shop.query(UPLOAD, **upload(case, name, b"PK\x03\x04" + CARDS[0].encode()))["job"]
     assert job["state"] == "FAILED"
     assert not any(secret in job["error"] for secret in ("Falcon", CARDS[0], "unexpectedly"))
     assert bodies(shop) == 0
