@@ -37,7 +37,7 @@ class ApiSettings(BaseSettings):
     max_query_depth: int = Field(15, ge=1)
     max_query_aliases: int = Field(50, ge=0)
     max_query_fields: int = Field(1000, ge=1)
-    max_page_size: int = Field(10_000, ge=1)
+    max_page_size: int = Field(100_000, ge=1)
     #: Assets and relationships in one reply, however they are nested.
     max_reply_items: int = Field(500_000, ge=1)
     max_request_seconds: float = Field(60, gt=0)

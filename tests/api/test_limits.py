@@ -22,7 +22,7 @@ DOUBLING = "".join(f"fragment f{n} on Query {{ ...f{n + 1} ...f{n + 1} }} " for 
         ("{ ...f0 } " + DOUBLING + "fragment f60 on Query { ...missing }", "1000 fields"),
         ("{" + "__typename " * 20_000 + "}", "10000 tokens"),
         ("{ __typename }" + " " * 1_000_000, "1000000 bytes"),
-        ("{ assets(first: 10001) { totalCount } }", "10000"),
+        ("{ assets(first: 100001) { totalCount } }", "100000"),
     ],
     ids=["deep", "deeper", "aliases", "fragments", "spreads", "tokens", "bytes", "page"],
 )
