@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from graph_schema.text import valid_text
+
 _MOST_NAMES = 50
 
 
 def printable(text: object) -> str:
     """A file's name may hold bytes that are no text, which can be neither stored nor printed."""
-    return str(text).encode(errors="replace").decode()
+    return valid_text(str(text))
 
 
 def first_line(error: Exception) -> str:

@@ -21,3 +21,8 @@ def columns_of(snapshot: Snapshot, tables: Sequence[Asset]) -> dict[Asset, list[
             listed[urn] += in_use
     assets = asset_reads.load(snapshot, (urn for urns in listed.values() for urn in urns))
     return {table: [assets[urn] for urn in dict.fromkeys(listed[table.urn])] for table in tables}
+
+
+def is_positional(name: str) -> bool:
+    """A file without a header has only the names that we gave it, which say nothing."""
+    return name.removeprefix("column").isdigit()

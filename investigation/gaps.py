@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import combinations
 
 from graph_schema.assets import Asset
 from graph_schema.facts import ColumnDetail
@@ -89,9 +88,7 @@ def _redefined(edges_in: list[StoredEdge]) -> bool:
         for edge in edges_in
         if edge.kind is LineageKind.VIEW and edge.method is Method.SQL_PARSED
     }
-    return any(
-        one[0] == other[0] and one[1] != other[1] for one, other in combinations(definitions, 2)
-    )
+    return len(definitions) > len({source_id for source_id, _ in definitions})
 
 
 def _table_level(urn: Urn, edge: StoredEdge, side: Direction) -> Gap:

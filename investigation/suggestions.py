@@ -12,7 +12,7 @@ from graph_schema.assets import Asset
 from graph_schema.store import asset_reads
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
-from investigation.columns import columns_of
+from investigation.columns import columns_of, is_positional
 
 MOST_SUGGESTIONS = 5
 _LEAST_SCORE = 0.6
@@ -66,8 +66,7 @@ def _scored(urn: Urn, named: set[str], candidate: Asset) -> Suggestion:
     reasons = ["the same name" if same_name else "a similar name"] if likeness > 0.7 else []
     score = likeness * (1 if same_name else 0.95)
     theirs = {name.lower() for name in candidate.shown.columns} if candidate.shown else set()
-    # A file without a header has only the names that we gave it.
-    if named and not all(name.removeprefix("column").isdigit() for name in theirs):
+    if named and not all(map(is_positional, theirs)):
         shared = len(named & theirs)
         # One column in common says little, and a handful a lot.
         weight = min(0.2 + 0.1 * len(named), 0.6)

@@ -9,7 +9,7 @@ from graph_schema.store import asset_reads, edge_reads, lineage_reads
 from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.store.snapshot import Revision, Snapshot
 from graph_schema.urn import Urn
-from graph_schema.vocabulary import AssetKind, Direction, RelationshipClass
+from graph_schema.vocabulary import AssetKind, Direction
 from investigation.gaps import Gap, gaps_between, placeholders
 from investigation.walk import EVERY_EDGE, EdgeFilter, Walk, walk
 
@@ -98,8 +98,7 @@ def indirect_edges(snapshot: Snapshot, result: Trace) -> list[StoredEdge]:
 def duplicates(snapshot: Snapshot, result: Trace) -> list[StoredEdge]:
     """Copies of the files on the way, which are no hops."""
     urns = {each for side in result.walks for urn in side.distances for each in (urn, urn.table)}
-    types = [RelationshipClass.DUPLICATE.value]
-    found = edge_reads.of_types(snapshot, urns, types, Direction.BOTH).values()
+    found = edge_reads.duplicates_of(snapshot, urns).values()
     return sorted({edge for edges in found for edge in edges}, key=lambda edge: edge.id)
 
 

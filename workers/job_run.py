@@ -11,6 +11,7 @@ from graph_schema.errors import HeadwaterError
 from graph_schema.store import jobs
 from graph_schema.store.database import Database
 from graph_schema.store.jobs import Attempt, Cancelled, Job, Progress, Superseded
+from graph_schema.text import valid_text
 
 log = logging.getLogger(__name__)
 
@@ -64,13 +65,13 @@ class JobRun:
         """For text that no one of ours worded, such as a driver's error."""
         for secret in self._secrets:
             text = text.replace(secret, "***")
-        return scrub(text).encode(errors="replace").decode()
+        return valid_text(scrub(text))
 
     def warn(self, messages: Iterable[str]) -> None:
         for message in messages:
             self._warning_count += 1
             if len(self._warnings) < MOST_WARNINGS:
-                self._warnings.append(scrub(message).encode(errors="replace").decode())
+                self._warnings.append(valid_text(scrub(message)))
 
     def record_findings(self) -> None:
         jobs.record_findings(

@@ -110,6 +110,10 @@ def of_types(
     )
 
 
+def duplicates_of(snapshot: Snapshot, urns: Iterable[Urn]) -> dict[Urn, list[StoredEdge]]:
+    return of_types(snapshot, urns, _types(RelationshipClass.DUPLICATE), Direction.BOTH)
+
+
 def page_of(
     snapshot: Snapshot,
     urns: Iterable[Urn],

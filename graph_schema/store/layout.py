@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 from graph_schema.digests import digest
 from graph_schema.facts import Claim, Detected, Edge, Fact, Mention, Profile, RoutineRead, Statement
 from graph_schema.store.database import Row
+from graph_schema.text import valid_text
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import AssetKind, ClaimStrength, RelationshipClass
 
@@ -67,7 +68,7 @@ def suffix_key(dotted: str) -> str:
 
 def asset_properties(urn: Urn) -> Row:
     """All of them follow from the URN, so that no source can overwrite another's."""
-    name = urn.qualified_name.encode(errors="replace").decode()
+    name = valid_text(urn.qualified_name)
     return {
         "urn": str(urn),
         "kind": urn.apparent_kind.value,

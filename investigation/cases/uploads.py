@@ -13,6 +13,7 @@ from graph_schema.store.jobs import JobKind
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
 from investigation.cases.access import change_case
+from investigation.columns import is_positional
 from investigation.sensitive.leads import CANDIDATES, LEAST_OVERLAP, overlap
 
 MOST_FILES = 100
@@ -61,8 +62,7 @@ def matching_files(snapshot: Snapshot, upload: Entry) -> list[FileMatch]:
         asset_reads.with_content(snapshot, [content], MOST_FILES)[content] if content else []
     )
     columns = [column["name"].lower() for column in upload.content.get("columns", ())]
-    # A file without a header has only the names that we gave it, which say nothing.
-    named = [name for name in columns if not name.removeprefix("column").isdigit()]
+    named = [name for name in columns if not is_positional(name)]
     alike: list[Urn] = []
     if named:
         tables = {urn.table for urn in asset_reads.with_suffix(snapshot, max(named, key=len))}

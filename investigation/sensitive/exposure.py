@@ -9,9 +9,9 @@ from graph_schema.store import asset_reads, edge_reads
 from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
-from graph_schema.vocabulary import Direction, RelationshipClass
+from graph_schema.vocabulary import Direction
 from investigation.gaps import Gap, gaps_between, placeholders
-from investigation.sensitive.labels import holders, labels_of
+from investigation.sensitive.labels import holders, labels_along
 from investigation.sensitive.propagation import Label, carries, mask_after
 from investigation.trace import Trace
 from investigation.walk import closure
@@ -54,11 +54,12 @@ def leaks(snapshot: Snapshot, trace: Trace) -> list[Leak]:
     """However far up they lie: the trace's own depth and limit do not apply."""
     if trace.root.column is None:
         return []
-    held = labels_of(snapshot, [trace.root])
+    upstream = closure(snapshot, [trace.root], Direction.UPSTREAM)
+    held = labels_along(snapshot, [trace.root], upstream)
     if trace.root not in held:
         return []
     feeding: dict[Urn, list[StoredEdge]] = defaultdict(list)
-    for edge in filter(carries, closure(snapshot, [trace.root], Direction.UPSTREAM)):
+    for edge in filter(carries, upstream):
         feeding[edge.to_urn].append(edge)
     found = [each for label in held[trace.root].values() for each in _tops(label, held, feeding)]
     urns = [label.urn for label in found]
@@ -66,8 +67,7 @@ def leaks(snapshot: Snapshot, trace: Trace) -> list[Leak]:
         gap.urn for gap in gaps_between(snapshot, urns, Direction.UPSTREAM, at_columns=True)
     }
     # Which of two identical files came first is not known.
-    types, files = [RelationshipClass.DUPLICATE.value], {urn.table for urn in urns}
-    twins = edge_reads.of_types(snapshot, files, types, Direction.BOTH)
+    twins = edge_reads.duplicates_of(snapshot, {urn.table for urn in urns})
     doubtful.update(urn for urn in urns if twins[urn.table])
     assets = asset_reads.load(snapshot, urns)
     return [

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from graph_schema.errors import InvalidInput
 from graph_schema.store import aliases, asset_reads, label_reads, labels
+from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.store.labels import Ruling
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
@@ -26,7 +27,13 @@ def label_name(text: str) -> str:
 
 def labels_of(snapshot: Snapshot, urns: Sequence[Urn]) -> dict[Urn, dict[str, Label]]:
     """Holds the labels of everything upstream of these assets too."""
-    edges = closure(snapshot, urns, Direction.UPSTREAM)
+    return labels_along(snapshot, urns, closure(snapshot, urns, Direction.UPSTREAM))
+
+
+def labels_along(
+    snapshot: Snapshot, urns: Sequence[Urn], edges: Sequence[StoredEdge]
+) -> dict[Urn, dict[str, Label]]:
+    """For a caller that has walked all the way upstream of these assets already."""
     upstream = {*urns, *(edge.from_urn for edge in edges)}
     ruled = [ruling for ruling in current_rulings(snapshot) if ruling.urn in upstream]
     return propagate(edges, label_reads.detected_in(snapshot, upstream), ruled)

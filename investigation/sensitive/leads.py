@@ -128,9 +128,9 @@ def _alike_by_nature(snapshot: Snapshot, columns: set[Urn]) -> Iterable[tuple[Ur
     types = [RelationshipClass.FOREIGN_KEY.value]
     for edges in edge_reads.of_types(snapshot, columns, types, Direction.DOWNSTREAM).values():
         yield from ((edge.from_urn, edge.to_urn) for edge in edges)
-    tables, types = {urn.table for urn in columns}, [RelationshipClass.DUPLICATE.value]
+    tables = {urn.table for urn in columns}
     wholes = lineage_reads.partition_parents(snapshot, tables)
-    for table, edges in edge_reads.of_types(snapshot, tables, types, Direction.BOTH).items():
+    for table, edges in edge_reads.duplicates_of(snapshot, tables).items():
         wholes.setdefault(table, []).extend(urn for e in edges for urn in (e.from_urn, e.to_urn))
     for urn in columns:
         if urn.column is not None:

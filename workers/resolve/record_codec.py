@@ -16,6 +16,7 @@ from graph_schema.records import (
     RelationshipRecord,
     ScriptRecord,
 )
+from graph_schema.text import valid_text
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import (
     AssetKind,
@@ -77,8 +78,7 @@ _OWN_READERS: dict[str, dict[str, Any]] = {
 
 def encode(record: GraphRecord) -> str:
     text = json.dumps([_NAMES[type(record)], record], default=_plain, ensure_ascii=False)
-    # Half of a surrogate pair cannot be sent to Neo4j.
-    return text.encode(errors="replace").decode()
+    return valid_text(text)
 
 
 def decode(text: str) -> GraphRecord:

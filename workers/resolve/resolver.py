@@ -17,6 +17,7 @@ from graph_schema.store import units
 from graph_schema.store.staging import unit_id
 from graph_schema.store.units import StaleUnit, StoredRecord
 from graph_schema.store.writer import SourceWriter
+from graph_schema.text import valid_text
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import ClaimStrength, Direction, Method, RelationshipClass
 from sql_lineage import PARSER_VERSION
@@ -119,7 +120,7 @@ class Resolver:
             tuple(result.facts),
             frozenset(names.systems),
             result.lookups,
-            tuple(warning.encode(errors="replace").decode() for warning in result.warnings),
+            tuple(valid_text(warning) for warning in result.warnings),
             result.unplaced_gaps,
         )
 

@@ -10,6 +10,7 @@ import typer
 
 from graph_schema.digests import sealed_digest
 from graph_schema.errors import HeadwaterError, LimitExceeded
+from graph_schema.text import valid_text
 from graph_schema.vocabulary import ReportFormat
 from headwater.cli.case.common import CaseId
 from headwater.cli.mutations import mutate
@@ -51,7 +52,7 @@ def upload(case_id: CaseId, file: File, as_json: AsJson = False) -> None:
         "uploadToCase",
         f"id job {{ {JOB_FIELDS} }}",
         caseId=("ID!", case_id),
-        fileName=("String!", file.name.encode(errors="replace").decode()),
+        fileName=("String!", valid_text(file.name)),
         contentBase64=("String!", content),
     )
     wait_for(client, started["job"], "Scanning")
