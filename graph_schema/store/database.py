@@ -20,6 +20,7 @@ _QUERY_SECONDS = 300.0
 #: Raised when another transaction deletes a node between our finding it and our using it.
 _DELETED_MEANWHILE = "Neo.ClientError.Statement.EntityNotFound"
 _TRIES_AFTER_DELETION = 5
+_TRIES_FOR_STEADY_READ = 5
 
 
 class StoreRefused(HeadwaterError):
@@ -84,6 +85,18 @@ class Database:
 
     def read(self, query: str, /, **parameters: Any) -> list[Row]:
         return self._repeat(lambda tx: tx.run(query, **parameters), write=False)
+
+    def read_steady(self, query: str, /, **parameters: Any) -> list[Row]:
+        """For nodes that others keep writing: it reads until two readings agree.
+
+        A read takes no lock, and in the middle of a commit finds a node with properties missing.
+        """
+        rows = self.read(query, **parameters)
+        for _ in range(_TRIES_FOR_STEADY_READ):
+            earlier, rows = rows, self.read(query, **parameters)
+            if rows == earlier:
+                break
+        return rows
 
     def write(self, query: str, /, **parameters: Any) -> list[Row]:
         return self.transact(lambda tx: tx.run(query, **parameters))

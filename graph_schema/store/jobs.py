@@ -107,7 +107,9 @@ def create(
 
 
 def get(database: Database, job_id: str) -> Job | None:
-    return _first(database.read("MATCH (j:Job {id: $id}) RETURN properties(j) AS job", id=job_id))
+    return _first(
+        database.read_steady("MATCH (j:Job {id: $id}) RETURN properties(j) AS job", id=job_id)
+    )
 
 
 def newest(
@@ -118,7 +120,7 @@ def newest(
     before: str | None = None,
     limit: int,
 ) -> list[Job]:
-    rows = database.read(
+    rows = database.read_steady(
         f"""
         MATCH (j:Job) WHERE j.id < $before {_matching(source_id, state)}
         RETURN properties(j) AS job ORDER BY j.id DESC LIMIT $limit
@@ -141,7 +143,7 @@ def count(database: Database, source_id: str | None, state: JobState | None) -> 
 
 
 def last_of_sources(database: Database, source_ids: Sequence[str]) -> dict[str, Job]:
-    rows = database.read(
+    rows = database.read_steady(
         """
         UNWIND $sources AS source
         CALL (source) { MATCH (j:Job {source: source}) RETURN j ORDER BY j.id DESC LIMIT 1 }

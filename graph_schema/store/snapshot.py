@@ -59,7 +59,11 @@ class Snapshot:
 
     @classmethod
     def now(cls, database: Database) -> "Snapshot":
-        rows = database.read("MATCH (s:Source) RETURN s.id AS id, s.revision AS revision")
+        query = "MATCH (s:Source) RETURN s.id AS id, s.revision AS revision"
+        rows = database.read(query)
+        # Every request starts here, so it reads again only where a commit has hidden a value.
+        if any(None in row.values() for row in rows):
+            rows = database.read_steady(query)
         seen = {row["id"]: row["revision"] for row in rows} | {MANUAL_SOURCE: _END_OF_TIME}
         return cls(database, seen, seen)
 

@@ -68,7 +68,7 @@ def ensure(database: Database, name: str, platform: str) -> Source:
 
 
 def find(database: Database, id_or_name: str) -> Source | None:
-    rows = database.read(
+    rows = database.read_steady(
         "MATCH (s:Source) WHERE s.id = $key OR s.name = $key "
         "RETURN properties(s) AS source ORDER BY s.id = $key DESC",
         key=id_or_name,
@@ -77,14 +77,14 @@ def find(database: Database, id_or_name: str) -> Source | None:
 
 
 def by_id(database: Database, ids: Sequence[str]) -> dict[str, Source]:
-    rows = database.read(
+    rows = database.read_steady(
         "UNWIND $ids AS id MATCH (s:Source {id: id}) RETURN properties(s) AS source", ids=list(ids)
     )
     return {row["source"]["id"]: _to_source(row["source"]) for row in rows}
 
 
 def active(database: Database) -> list[Source]:
-    rows = database.read(
+    rows = database.read_steady(
         "MATCH (s:Source {state: 'ACTIVE'}) RETURN properties(s) AS source ORDER BY s.name"
     )
     return [_to_source(row["source"]) for row in rows]
