@@ -9,7 +9,6 @@ import uvicorn
 from api.app import create_app
 from api.services import Services
 from api.settings import ApiSettings
-from graph_schema.credentials import Keyring
 from graph_schema.errors import HeadwaterError, Unavailable
 from graph_schema.settings import StoreSettings, load_settings
 from graph_schema.store import tokens
@@ -30,7 +29,7 @@ def start_services() -> Services:
     database = Database.connect(store, patience=_PATIENCE_SECONDS)
     if settings.bootstrap_token:
         tokens.ensure_bootstrap(database, settings.bootstrap_token.get_secret_value())
-    return Services(settings, database, Keyring(store.secret_key.get_secret_value()), queue)
+    return Services(settings, database, store.keyring(), queue)
 
 
 def main() -> int:

@@ -6,7 +6,7 @@ from fastapi import FastAPI, Request
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse, Response
 
-from api import browser_session, endpoint, openlineage, pages
+from api import browser_session, endpoint, openlineage, operations, pages
 from api.errors import Unauthenticated, describe
 from api.mcp import http as mcp
 from api.reader import off_loop
@@ -67,6 +67,7 @@ def create_app(services: Services) -> FastAPI:
         return {"status": "ready"}
 
     openlineage.add_routes(app, services)
+    operations.add_routes(app, services)
     mcp.add_routes(app, services)
     browser_session.add_routes(app, services)
     pages.add_routes(app, services)

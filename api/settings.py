@@ -22,6 +22,8 @@ class ApiSettings(BaseSettings):
     cors_origins: Names = ()
     #: Where browsers reach the server, if that is through a proxy.
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
+    #: For a snapshot: every change is refused.
+    read_only: bool = False
     session_hours: float = Field(12, gt=0, le=24 * 365)
 
     #: With both set, tokens from this OpenID Connect issuer are accepted too.

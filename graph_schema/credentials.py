@@ -124,6 +124,8 @@ class Keyring:
         self._cipher = Fernet(base64.urlsafe_b64encode(derive(b"credentials")))
         self._digest_key = derive(b"digests")
         self.fingerprint_key = derive(b"fingerprints")
+        #: Equal on two machines only if they share their keys, and no secret itself.
+        self.id = derive(b"id")[:6].hex()
 
     def seal(self, credentials: Credentials) -> str:
         return self._cipher.encrypt(json.dumps(asdict(credentials)).encode()).decode()

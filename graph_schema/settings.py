@@ -5,6 +5,7 @@ from typing import TypeVar
 from pydantic import SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from graph_schema.credentials import Keyring
 from graph_schema.errors import InvalidInput
 
 S = TypeVar("S", bound=BaseSettings)
@@ -19,6 +20,9 @@ class StoreSettings(BaseSettings):
     neo4j_database: str = "neo4j"
     #: Any long random text. The API and every worker must have the same one.
     secret_key: SecretStr
+
+    def keyring(self) -> Keyring:
+        return Keyring(self.secret_key.get_secret_value())
 
 
 def load_settings(kind: type[S]) -> S:

@@ -4,7 +4,6 @@ from functools import cache
 
 from celery import Celery
 
-from graph_schema.credentials import Keyring
 from graph_schema.settings import StoreSettings
 from graph_schema.store.database import Database
 from jobs.app import REFRESH, RUN_JOB, UPKEEP, make_app
@@ -19,8 +18,7 @@ def make_worker_app(store: StoreSettings, settings: JobSettings) -> Celery:
     @cache
     def runner() -> Runner:
         # Made on first use, in the pool's process: a connection does not survive a fork.
-        keyring = Keyring(store.secret_key.get_secret_value())
-        return Runner(Database.connect(store), keyring, JobQueue(app), settings)
+        return Runner(Database.connect(store), store.keyring(), JobQueue(app), settings)
 
     def run_job(job_id: str, upload_key: str | None = None) -> None:
         runner().run_job(job_id, upload_key)

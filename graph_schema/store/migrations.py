@@ -99,6 +99,10 @@ MIGRATIONS: Sequence[Migration] = (
         _index("Notification", "nextAt"),
         _index("Notification", "channel"),
     ),
+    (
+        _unique("Worker", "name"),
+        _index("Job", "finishedAt"),
+    ),
 )
 
 

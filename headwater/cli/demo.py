@@ -7,6 +7,8 @@ from pathlib import Path
 from shlex import quote
 from typing import TYPE_CHECKING
 
+import typer
+
 from headwater.cli.options import AsJson
 from headwater.cli.output import tell, terminal_width, write, write_json
 from headwater.cli.render.jobs import scan_summary
@@ -76,3 +78,7 @@ def _next_steps(column: str, trace: Json, url: str, detach: bool) -> Iterator[Li
 def _program() -> str:
     """`make demo` runs this from a virtual environment that is not on the PATH."""
     return "headwater" if shutil.which("headwater") else quote(str(Path(sys.argv[0])))
+
+
+def register(root: typer.Typer) -> None:
+    root.command()(demo)

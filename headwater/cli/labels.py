@@ -121,3 +121,7 @@ def patterns(as_json: AsJson = False) -> None:
 def _rule(field: str, as_json: bool, **given: str | None) -> None:
     column = mutate(field, _COLUMN, **{key: ("String!", value) for key, value in given.items()})
     show(column, column_list([column]), as_json)
+
+
+def register(root: typer.Typer) -> None:
+    root.add_typer(app)

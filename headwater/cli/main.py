@@ -16,6 +16,7 @@ from headwater.cli import (
     audit,
     case,
     demo,
+    doctor,
     graphql,
     health,
     impact,
@@ -23,6 +24,7 @@ from headwater.cli import (
     labels,
     mapping,
     openlineage,
+    operations,
     scan,
     search,
     sensitive,
@@ -41,33 +43,33 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (
-    demo.demo,
-    stack.up,
-    stack.down,
-    stack.status,
-    scan.scan,
-    search.search,
-    tracing.trace,
-    sensitive.exposure,
-    sensitive.blind_spots,
-    audit.audit,
-    graphql.graphql,
-    sql.sql,
+#: In the order of the help text. Each adds its own commands.
+for subject in (
+    demo,
+    stack,
+    scan,
+    search,
+    tracing,
+    sensitive,
+    impact,
+    health,
+    workbench,
+    case,
+    labels,
+    mapping,
+    agents,
+    openlineage,
+    apply,
+    sources,
+    jobs,
+    aliases,
+    tokens,
+    audit,
+    graphql,
+    sql,
+    operations,
+    doctor,
 ):
-    app.command()(command)
-app.command("open")(workbench.open_workbench)
-for group in (
-    case.app,
-    labels.app,
-    sensitive.leads,
-    sources.app,
-    jobs.app,
-    aliases.app,
-    tokens.app,
-):
-    app.add_typer(group)
-for subject in (impact, mapping, health, agents, openlineage, apply):
     subject.register(app)
 
 

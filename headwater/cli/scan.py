@@ -136,3 +136,7 @@ def _source_named(client: Client, target: str, name: str | None) -> Json | None:
     if name not in (None, source["name"]):
         raise InvalidInput("--name cannot rename a source: scan its target under the new name.")
     return source
+
+
+def register(root: typer.Typer) -> None:
+    root.command()(scan)

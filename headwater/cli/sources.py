@@ -106,3 +106,7 @@ def source_meant(client: Client, typed: str) -> str:
         return typed
     matches = [source["id"] for source in known if address in (source["name"], source["target"])]
     return matches[0] if len(matches) == 1 else typed
+
+
+def register(root: typer.Typer) -> None:
+    root.add_typer(app)

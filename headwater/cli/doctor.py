@@ -1,0 +1,7 @@
+"""`headwater doctor`."""
+
+import typer
+
+
+def register(root: typer.Typer) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""What the servers tell their operators: logs, and metrics."""

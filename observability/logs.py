@@ -1,0 +1,45 @@
+"""One JSON object for each line of a server's log, with the request or job that it belongs to."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import MappingProxyType
+
+from pythonjsonlogger.json import JsonFormatter
+
+from graph_schema.credentials import scrub
+
+_OURS = ("api", "jobs", "workers")
+_about: ContextVar[Mapping[str, str]] = ContextVar("about", default=MappingProxyType({}))
+
+
+@contextmanager
+def about(**ids: str) -> Iterator[None]:
+    """Whatever is logged within it carries these, such as `request_id` or `job_id`."""
+    token = _about.set({**_about.get(), **ids})
+    try:
+        yield
+    finally:
+        _about.reset(token)
+
+
+class _Formatter(JsonFormatter):
+    def process_log_record(self, log_data: dict[str, object]) -> dict[str, object]:
+        fields = {**log_data, **_about.get()}
+        return {k: scrub(v) if isinstance(v, str) else v for k, v in fields.items()}
+
+
+def configure(role: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(
+        _Formatter(
+            ["levelname", "name", "message"],
+            rename_fields={"levelname": "level", "name": "logger"},
+            static_fields={"role": role},
+            timestamp="time",
+        )
+    )
+    logging.basicConfig(handlers=[handler], force=True)
+    for name in _OURS:
+        logging.getLogger(name).setLevel(logging.INFO)
