@@ -1,16 +1,21 @@
 """The connection to Neo4j: transactions with a time limit, retries, and our own errors."""
 
+import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 import neo4j
 from neo4j import exceptions
 
-from graph_schema.errors import HeadwaterError, TimedOut, Unavailable
+from graph_schema.errors import TimedOut, Unavailable
 from graph_schema.settings import StoreSettings
+from graph_schema.store.failures import AWAY, explain, may_pass
+from graph_schema.store.failures import StoreRefused as StoreRefused
+from graph_schema.store.watch import Watch
 
 Row = dict[str, Any]
 T = TypeVar("T")
@@ -21,12 +26,10 @@ _QUERY_SECONDS = 300.0
 _DELETED_MEANWHILE = "Neo.ClientError.Statement.EntityNotFound"
 _TRIES_AFTER_DELETION = 5
 _TRIES_FOR_STEADY_READ = 5
-
-
-class StoreRefused(HeadwaterError):
-    """Trying again will not help."""
-
-    code = "STORE_REFUSED"
+_CONNECT_SECONDS = 30.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
+#: A firewall forgets an idle connection without a word, so an older one is tried before use.
+_TRUSTED_IDLE_SECONDS = 30
 
 
 class Runner(Protocol):
@@ -36,7 +39,7 @@ class Runner(Protocol):
 
 
 class Transaction:
-    def __init__(self, inner: neo4j.ManagedTransaction) -> None:
+    def __init__(self, inner: neo4j.Transaction) -> None:
         self._inner = inner
         #: What the work adds to its entry in the audit log, such as the id of its case.
         self.about: Row = {}
@@ -57,27 +60,23 @@ class Database:
     deadline: float | None = None
     #: Runs each write, within its transaction.
     around_write: Callable[[Transaction, Callable[[Transaction], Any]], Any] | None = None
+    #: How many seconds to go on trying while Neo4j is away or deadlocked.
+    patience: float = 60
+    watch: Watch | None = None
 
     @classmethod
-    def connect(cls, settings: StoreSettings, *, patience: float = 60) -> "Database":
-        """`patience` is how many seconds to go on trying while Neo4j is away or deadlocked."""
-        try:
-            driver = neo4j.GraphDatabase.driver(
-                settings.neo4j_url,
-                auth=(settings.neo4j_user, settings.neo4j_password.get_secret_value()),
-                max_transaction_retry_time=patience,
-                initial_retry_delay=0.1,
-                connection_timeout=5,
-                notifications_min_severity="OFF",
-                telemetry_disabled=True,
-            )
-        except (exceptions.ConfigurationError, ValueError):
-            raise StoreRefused(
-                "HEADWATER_NEO4J_URL must look like bolt://host:7687, with no account in it."
-            ) from None
-        return cls(driver, settings.neo4j_database)
+    def connect(
+        cls, settings: StoreSettings, *, patience: float = 60, silence: float | None = None
+    ) -> "Database":
+        """With `silence`, queries fail once Neo4j has given no sign of life for so many seconds."""
+        # Whoever gives up on a new connection should find the watch's verdict, and not try again.
+        driver = _driver(settings, silence + 0.5 if silence else _CONNECT_SECONDS)
+        watch = Watch(driver, partial(_driver, settings), silence) if silence else None
+        return cls(driver, settings.neo4j_database, patience=patience, watch=watch)
 
     def close(self) -> None:
+        if self.watch:
+            self.watch.close()
         self.driver.close()
 
     def within(self, seconds: float) -> "Database":
@@ -116,31 +115,64 @@ class Database:
         return self._execute(work, write=write)
 
     def _execute(self, work: Callable[[Transaction], T], *, write: bool) -> T:
+        if self.watch is None:
+            return self._persist(work, write=write)
+        self.watch.begin()
+        try:
+            result = self._persist(work, write=write)
+        finally:
+            self.watch.end()
+        self.watch.hear()
+        return result
+
+    def _persist(self, work: Callable[[Transaction], T], *, write: bool) -> T:
+        """The driver's own retries would heed neither the deadline nor the watch."""
+        pause, give_up = _FIRST_PAUSE, None
+        while True:
+            if self.watch and self.watch.away:
+                raise Unavailable(AWAY)
+            try:
+                return self._attempt(work, write=write)
+            except (exceptions.Neo4jError, exceptions.DriverError) as error:
+                now = time.monotonic()
+                give_up = give_up or min(now + self.patience, self.deadline or float("inf"))
+                if not may_pass(error, write=write) or now + pause > give_up:
+                    if ours := explain(error, write=write):
+                        raise ours from error
+                    raise
+            # Two that deadlocked must not come back in step.
+            time.sleep(pause * random.uniform(0.5, 1))
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def _attempt(self, work: Callable[[Transaction], T], *, write: bool) -> T:
         seconds = _QUERY_SECONDS if self.deadline is None else self.deadline - time.monotonic()
         if seconds < 0.001:
             raise TimedOut("The request ran out of time.")
+        mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
+        with (
+            self.driver.session(database=self.name, fetch_size=-1, default_access_mode=mode) as s,
+            s.begin_transaction(timeout=seconds) as inner,
+        ):
+            result = work(Transaction(inner))
+            inner.commit()
+            return result
 
-        @neo4j.unit_of_work(timeout=seconds)
-        def unit(inner: neo4j.ManagedTransaction) -> T:
-            return work(Transaction(inner))
 
-        try:
-            with self.driver.session(database=self.name, fetch_size=-1) as session:
-                return session.execute_write(unit) if write else session.execute_read(unit)
-        except exceptions.AuthError:
-            raise StoreRefused(
-                "Neo4j refused the account: check HEADWATER_NEO4J_USER and _PASSWORD."
-            ) from None
-        except (
-            exceptions.ServiceUnavailable,
-            exceptions.SessionExpired,
-            exceptions.TransientError,
-        ) as error:
-            raise Unavailable("Neo4j cannot be reached right now.") from error
-        except exceptions.ClientError as error:
-            if "TimedOut" in (error.code or "") or "LockClientStopped" in (error.code or ""):
-                raise TimedOut("Neo4j did not answer within the time limit.") from error
-            raise
+def _driver(settings: StoreSettings, connect_seconds: float) -> neo4j.Driver:
+    try:
+        return neo4j.GraphDatabase.driver(
+            settings.neo4j_url,
+            auth=(settings.neo4j_user, settings.neo4j_password.get_secret_value()),
+            connection_timeout=min(5, connect_seconds),
+            connection_acquisition_timeout=connect_seconds,
+            liveness_check_timeout=_TRUSTED_IDLE_SECONDS,
+            notifications_min_severity="OFF",
+            telemetry_disabled=True,
+        )
+    except (exceptions.ConfigurationError, ValueError):
+        raise StoreRefused(
+            "HEADWATER_NEO4J_URL must look like bolt://host:7687, with no account in it."
+        ) from None
 
 
 def lock(variable: str) -> str:
