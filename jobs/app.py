@@ -3,22 +3,26 @@
 from celery import Celery
 
 from graph_schema.errors import HeadwaterError
+from graph_schema.queues import DEFAULT_QUEUE
 from jobs.settings import JobSettings
 
 RUN_JOB = "headwater.run_job"
-UPKEEP = "headwater.upkeep"
-REFRESH = "headwater.refresh"
 
 
 class NoBroker(HeadwaterError):
     code = "NO_BROKER"
 
 
+def broker_queue(queue: str) -> str:
+    """What the broker, which others may share, calls a queue."""
+    return "headwater" if queue == DEFAULT_QUEUE else f"headwater.{queue}"
+
+
 def make_app(settings: JobSettings) -> Celery:
     app = Celery("headwater", set_as_current=False)
     app.conf.update(
         task_ignore_result=True,
-        task_default_queue="headwater",
+        task_default_queue=broker_queue(DEFAULT_QUEUE),
         # A lost task is sent again from the store, so the broker need not redeliver, and a long
         # scan cannot outlast Redis's visibility timeout.
         task_acks_late=False,
@@ -36,7 +40,14 @@ def _broker(settings: JobSettings) -> dict[str, object]:
     if settings.redis_url:
         return {
             "broker_url": settings.redis_url.get_secret_value(),
-            "broker_transport_options": {"socket_connect_timeout": 2, "max_retries": 0},
+            "broker_transport_options": {
+                "socket_connect_timeout": 2,
+                "socket_timeout": 5,
+                "max_retries": 0,
+                "visibility_timeout": settings.visibility_timeout_seconds,
+            },
+            # Otherwise a busy worker keeps a job behind its long scan, while another stands idle.
+            "worker_disable_prefetch": True,
         }
     if settings.broker_dir is None:
         raise NoBroker("Set HEADWATER_REDIS_URL, or HEADWATER_BROKER_DIR on a single machine.")
@@ -44,7 +55,7 @@ def _broker(settings: JobSettings) -> dict[str, object]:
     for folder in (queue, control):
         folder.mkdir(parents=True, exist_ok=True)
     return {
-        "broker_url": "filesystem://",
+        "broker_url": "filesystem://localhost",
         "broker_transport": "jobs.file_broker:Transport",
         "broker_transport_options": {
             "data_folder_in": str(queue),

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from graph_schema.errors import InvalidInput
+from graph_schema.queues import DEFAULT_QUEUE, checked_queue
 from graph_schema.store.jobs import Job, JobKind, Trigger
 from graph_schema.store.sources import Source, SourceState
 
@@ -25,7 +26,10 @@ class RefreshPolicy(StrEnum):
 
 
 def checked(changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Changes to a source's `RefreshSettings`, in which 0 minutes means no schedule."""
+    """Changes to a source's `RefreshSettings` and `queue`. 0 minutes means no schedule."""
+    if "queue" in changes:
+        queue = DEFAULT_QUEUE if changes["queue"] is None else changes["queue"]
+        changes = {**changes, "queue": checked_queue(queue)}
     minutes = changes.get("every_minutes")
     if minutes is not None and not 0 <= minutes <= _MOST_MINUTES:
         raise InvalidInput("A schedule is from one minute to one year, or 0 for none.")

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl
 from graph_schema.credentials import Keyring, scrub, split_credentials
 from graph_schema.errors import HeadwaterError, InvalidInput
 from graph_schema.platforms import platform_of
+from graph_schema.queues import DEFAULT_QUEUE, checked_queue
 from graph_schema.store import refresh, sources
 from graph_schema.store.database import Database
 from graph_schema.store.mappings import MAPPER_SOURCE
@@ -32,6 +33,7 @@ class ScanRequest:
     #: 0 ends a schedule.
     every_minutes: int | None = None
     watch: bool | None = None
+    queue: str | None = None
 
 
 def prepare(
@@ -39,7 +41,7 @@ def prepare(
 ) -> tuple[Source, SourceConfig]:
     """What the request leaves out is kept from the last successful scan of the same target."""
     name, asked = _read(keyring, request)
-    given = {key: getattr(request, key) for key in ("billed", "every_minutes", "watch")}
+    given = {key: getattr(request, key) for key in ("billed", "every_minutes", "watch", "queue")}
     settings = checked({key: value for key, value in given.items() if value is not None})
     source = sources.ensure(database, name, _platform(asked.address))
     config = _completed(asked, source)
@@ -47,16 +49,21 @@ def prepare(
     return source, config
 
 
-def prepare_test(database: Database, keyring: Keyring, request: ScanRequest) -> SourceConfig:
-    """What a scan would use. Nothing is stored."""
+def prepare_test(
+    database: Database, keyring: Keyring, request: ScanRequest
+) -> tuple[SourceConfig, str]:
+    """What a scan would use, and its queue. Nothing is stored."""
     name, asked = _read(keyring, request)
-    return _completed(asked, sources.find(database, name))
+    source = sources.find(database, name)
+    usual = source.queue if source else DEFAULT_QUEUE
+    queue = usual if request.queue is None else checked_queue(request.queue)
+    return _completed(asked, source), queue
 
 
 def declare(database: Database, keyring: Keyring, request: ScanRequest) -> Source:
     """Add or change a source with no connection. It keeps only its password and `billed`."""
     name, asked = _read(keyring, request)
-    settings = checked({"every_minutes": request.every_minutes, "watch": request.watch})
+    settings = checked({key: getattr(request, key) for key in ("every_minutes", "watch", "queue")})
     if request.billed is not None:
         settings["billed"] = request.billed
     source = sources.ensure(database, name, _platform(asked.address))

@@ -1,9 +1,13 @@
 """Where the broker is, and how jobs are run and watched."""
 
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import Field, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from graph_schema.errors import InvalidInput
+from graph_schema.queues import DEFAULT_QUEUE, checked_queue
 
 
 class JobSettings(BaseSettings):
@@ -12,7 +16,11 @@ class JobSettings(BaseSettings):
     redis_url: SecretStr | None = None
     #: Without Redis, messages are files in this folder, which serves one machine.
     broker_dir: Path | None = None
+    #: Redis gives a message to another worker if the one that took it has not begun it by then.
+    visibility_timeout_seconds: int = Field(3600, ge=1)
     worker_concurrency: int = Field(3, ge=1)
+    #: In the environment, separated by commas.
+    worker_queues: Annotated[tuple[str, ...], NoDecode] = (DEFAULT_QUEUE,)
     #: A running job whose worker is silent for this long is run again.
     job_lost_seconds: float = Field(30, gt=0)
     job_max_attempts: int = Field(3, ge=1)
@@ -24,3 +32,15 @@ class JobSettings(BaseSettings):
     quiet_seconds: float = Field(3, ge=0)
     #: Files that never come to rest are read after this long all the same.
     restless_seconds: float = Field(900, gt=0)
+
+    @field_validator("worker_queues", mode="before")
+    @classmethod
+    def _split(cls, given: str | tuple[str, ...]) -> tuple[str, ...]:
+        try:
+            return queues_in(given) if isinstance(given, str) else given
+        except InvalidInput as error:
+            raise ValueError(str(error).rstrip(".")) from None
+
+
+def queues_in(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(checked_queue(name.strip()) for name in text.split(",")))

@@ -1,8 +1,9 @@
-"""`python -m workers worker | beat | ping [--beat]`"""
+"""`python -m workers worker [--queues A,B] | beat | ping [--beat]`"""
 
 import argparse
 import logging
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -11,6 +12,9 @@ from pathlib import Path
 from graph_schema.errors import HeadwaterError, Unavailable
 
 _HEALTHY_SECONDS = 60
+_PULSE_SECONDS = 2
+
+log = logging.getLogger("workers")
 
 
 def _pulse_file(role: str) -> Path:
@@ -19,12 +23,15 @@ def _pulse_file(role: str) -> Path:
     return Path(folder, f"headwater-{role}-{os.getuid()}.pulse")
 
 
-def _run_worker() -> None:
-    from celery import bootsteps
+def _run_worker(queues: list[str]) -> None:
+    from celery import bootsteps, signals
 
     from graph_schema.settings import StoreSettings, load_settings
     from graph_schema.store.migrations import prepare_store
-    from jobs.settings import JobSettings
+    from jobs.app import broker_queue
+    from jobs.settings import JobSettings, queues_in
+    from observability import logs
+    from workers.steward import Steward
     from workers.tasks import make_worker_app
 
     class Pulse(bootsteps.StartStopStep):  # type: ignore[misc]
@@ -32,34 +39,54 @@ def _run_worker() -> None:
 
         def start(self, worker: "bootsteps.Blueprint") -> None:
             _pulse_file("worker").touch()
-            worker.timer.call_repeatedly(10, _pulse_file("worker").touch)
+            worker.timer.call_repeatedly(_PULSE_SECONDS, _pulse_file("worker").touch)
+            worker.timer.call_repeatedly(_PULSE_SECONDS, steward.keep_alive)
 
     store, settings = load_settings(StoreSettings), load_settings(JobSettings)
+    if queues:
+        settings = settings.model_copy(update={"worker_queues": queues_in(",".join(queues))})
     app = make_worker_app(store, settings)
     app.steps["worker"].add(Pulse)
+    # With a receiver for this signal, Celery leaves logging alone.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    logs.configure("worker")
     prepare_store(store)
+    steward = Steward(store, settings)
+    steward.start()
+    log.info("The worker %s serves: %s.", steward.name, ", ".join(settings.worker_queues))
     # On macOS, forked children crash in native libraries.
     pool = "threads" if sys.platform == "darwin" else "prefork"
-    app.worker_main(
-        [
-            *("--quiet", "worker", "--loglevel=WARNING", f"--pool={pool}"),
-            f"--concurrency={settings.worker_concurrency}",
-            f"--hostname=headwater-{os.getpid()}@%h",
-            *("--without-gossip", "--without-mingle", "--without-heartbeat"),
-        ]
-    )
+    try:
+        app.worker_main(
+            [
+                *("--quiet", "worker", "--loglevel=WARNING", f"--pool={pool}"),
+                f"--concurrency={settings.worker_concurrency}",
+                f"--queues={','.join(map(broker_queue, settings.worker_queues))}",
+                f"--hostname={steward.name}",
+                *("--without-gossip", "--without-mingle", "--without-heartbeat"),
+            ]
+        )
+    finally:
+        steward.stop()
 
 
 def _run_beat() -> None:
-    from celery import signals
-
-    from graph_schema.settings import load_settings
+    from graph_schema.settings import StoreSettings, load_settings
+    from graph_schema.store.migrations import prepare_store
     from jobs.settings import JobSettings
-    from workers.tasks import make_beat_app
+    from observability import logs
+    from workers.beat import Beat
+    from workers.steward import PATIENCE_SECONDS
+    from workers.tasks import make_runner
 
-    app = make_beat_app(load_settings(JobSettings))
-    signals.after_task_publish.connect(lambda **_: _pulse_file("beat").touch(), weak=False)
-    app.start(["--quiet", "beat", "--loglevel=WARNING", "--scheduler=celery.beat:Scheduler"])
+    store, settings = load_settings(StoreSettings), load_settings(JobSettings)
+    runner = make_runner(store, settings, PATIENCE_SECONDS)
+    logs.configure("beat")
+    # As a container's first process, it would otherwise ignore the signal.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: os._exit(0))
+    prepare_store(store)
+    Beat(runner).run(_pulse_file("beat").touch)
 
 
 def _healthy(role: str) -> bool:
@@ -71,12 +98,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m workers")
     parser.add_argument("command", choices=["worker", "beat", "ping"])
     parser.add_argument("--beat", action="store_true", help="ping the scheduler, not the worker")
+    parser.add_argument(
+        *("--queues", "--queue", "-Q"),
+        action="append",
+        default=[],
+        metavar="A,B",
+        help="the queues that the worker serves, in place of HEADWATER_WORKER_QUEUES",
+    )
     arguments = parser.parse_args()
     if arguments.command == "ping":
         return 0 if _healthy("beat" if arguments.beat else "worker") else 1
-    logging.getLogger("workers").setLevel(logging.INFO)
     try:
-        _run_worker() if arguments.command == "worker" else _run_beat()
+        _run_worker(arguments.queues) if arguments.command == "worker" else _run_beat()
     except HeadwaterError as error:
         print(error, file=sys.stderr)
         return 1 if isinstance(error, Unavailable) else os.EX_CONFIG

@@ -3,11 +3,12 @@
 import logging
 import threading
 from collections.abc import Iterable
+from contextvars import copy_context
 from dataclasses import replace
 from types import TracebackType
 
 from graph_schema.credentials import scrub
-from graph_schema.errors import HeadwaterError
+from graph_schema.errors import HeadwaterError, Unavailable
 from graph_schema.store import jobs
 from graph_schema.store.database import Database
 from graph_schema.store.jobs import Attempt, Cancelled, Job, Progress, Superseded
@@ -18,6 +19,14 @@ log = logging.getLogger(__name__)
 _HEARTBEAT_SECONDS = 0.5
 #: A job counts all of its warnings, and keeps the text of so many.
 MOST_WARNINGS = 1000
+
+
+class HandOver(Exception):
+    """The job must go on in another queue, with what it has so far."""
+
+    def __init__(self, queue: str, carried: str) -> None:
+        super().__init__(queue)
+        self.queue, self.carried = queue, carried
 
 
 class JobRun:
@@ -32,7 +41,11 @@ class JobRun:
         self._secrets: list[str] = []
         self._stop: type[Exception] | None = None
         self._ended = threading.Event()
-        self._heart = threading.Thread(target=self._beat, name=f"heartbeat-{job.id}", daemon=True)
+        self._met_outage = False
+        # In this context, so that what it logs carries the job's id.
+        self._heart = threading.Thread(
+            target=copy_context().run, args=[self._beat], name=f"heartbeat-{job.id}", daemon=True
+        )
 
     def __enter__(self) -> "JobRun":
         self._heart.start()
@@ -78,14 +91,28 @@ class JobRun:
             self.database, self.attempt, self.counts, self._warnings, self._warning_count
         )
 
+    def met_outage(self) -> bool:
+        """Whether Neo4j is away, or has been during this attempt."""
+        self._beat_once()
+        return self._met_outage
+
     def _beat(self) -> None:
+        was_heard = True
         while not self._ended.wait(_HEARTBEAT_SECONDS):
-            try:
-                job = jobs.heartbeat(self.database, self.attempt, self.progress)
-            except HeadwaterError as error:
-                log.warning("Job %s missed a heartbeat: %s", self.job.id, error)
-                continue
-            if job is None:
-                self._stop = Superseded
-            elif job.cancel_requested and not job.committed:
-                self._stop = Cancelled
+            failure = self._beat_once()
+            if failure and was_heard:
+                log.warning("The job's heartbeat is not heard: %s", failure)
+            was_heard = failure is None
+
+    def _beat_once(self) -> str | None:
+        """Returns why it failed. It does not wait for Neo4j, as the next is soon due."""
+        try:
+            job = jobs.heartbeat(replace(self.database, patience=0), self.attempt, self.progress)
+        except Exception as error:
+            self._met_outage |= isinstance(error, Unavailable)
+            return str(error) if isinstance(error, HeadwaterError) else type(error).__name__
+        if job is None:
+            self._stop = Superseded
+        elif job.cancel_requested and not job.committed:
+            self._stop = Cancelled
+        return None

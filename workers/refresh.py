@@ -36,7 +36,8 @@ class Look:
 
 
 def start_due_scans(database: Database, queue: JobQueue, settings: JobSettings) -> None:
-    candidates = [s for s in sources.configured(database) if _may_need_scan(s)]
+    reached = (s for s in sources.configured(database) if s.queue in settings.worker_queues)
+    candidates = [source for source in reached if _may_need_scan(source)]
     if not candidates:
         return
     activity = refresh.activity(database)
@@ -44,7 +45,7 @@ def start_due_scans(database: Database, queue: JobQueue, settings: JobSettings) 
         if source.id not in activity.busy:
             with logging_failure(f"the source {source.id}"):
                 if job := _due_scan(database, source, activity.now, settings):
-                    queue.send([job.id])
+                    queue.send([job.id], queue=job.queue)
 
 
 def look_through(connector: Connector, source: Source) -> Look:

@@ -1,28 +1,38 @@
 """Running a job to its end, whatever happens on the way, and finding the ones that were lost."""
 
 import logging
+import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 
 from graph_schema.credentials import Keyring, scrub
-from graph_schema.errors import HeadwaterError, Unavailable
-from graph_schema.store import jobs, mappings, sources, upload_bodies
+from graph_schema.errors import HeadwaterError, TimedOut, Unavailable
+from graph_schema.store import jobs, sources, upload_bodies, worker_presence
 from graph_schema.store.database import Database
-from graph_schema.store.jobs import Cancelled, JobKind, JobState, Progress, Superseded
+from graph_schema.store.failures import CommitInDoubt, StoreFailed
+from graph_schema.store.jobs import (
+    Attempt,
+    Cancelled,
+    Job,
+    JobKind,
+    JobState,
+    Progress,
+    Superseded,
+    waiting,
+)
 from jobs.queue import JobQueue
 from jobs.settings import JobSettings
+from observability import logs
 from workers import health, inbox, mapping, refresh, source_jobs
-from workers.chores import logging_failure
-from workers.job_run import JobRun
-from workers.settle import settle, unsettled
+from workers.chores import Chore, do_now, logging_failure
+from workers.job_run import HandOver, JobRun
+from workers.settle import is_neglected, settle, unsettled
 from workers.uploads import scan_upload
 
 log = logging.getLogger(__name__)
 
-#: How long upkeep leaves a failed attempt to settle before it tries again.
-_PAUSE_AFTER_FAILURE = timedelta(minutes=5)
+_PAUSE_SECONDS = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,56 +43,84 @@ class Runner:
     settings: JobSettings
 
     def run_job(self, job_id: str, upload_key: str | None = None) -> None:
-        job = jobs.start(self.database, job_id)
-        if job is None:
-            return
+        with logs.about(job_id=job_id):
+            try:
+                if job := jobs.start(self.database, job_id, self.settings.worker_queues):
+                    self._attempt(job, upload_key)
+                    self.queue.send_next(self.database, job)
+            except Unavailable as error:
+                log.warning("What waits is left for upkeep to send again: %s", error)
+
+    def upkeep(self, do: Callable[[str, Chore], None] = do_now) -> None:
+        """Beat's work. It needs no worker, and touches no source."""
+        database = self.database
+        parts: dict[str, Chore] = {
+            "lost jobs": self._recover_jobs,
+            "workers": lambda: worker_presence.forget_gone(database),
+            "uploads": lambda: upload_bodies.discard(database),
+            "unsettled sources": self._settle_neglected,
+            "inboxes": lambda: inbox.upkeep(database, self.queue),
+            "monitors": lambda: health.upkeep(database, self.queue),
+        }
+        for subject, part in parts.items():
+            do(subject, part)
+
+    def refresh(self) -> None:
+        """Start the scans that changed files and schedules call for, in this worker's queues."""
+        with logging_failure("sources"):
+            refresh.start_due_scans(self.database, self.queue, self.settings)
+
+    def _recover_jobs(self) -> None:
+        silence = self.settings.job_lost_seconds
+        for job_id in jobs.recover_lost(self.database, silence, self.settings.job_max_attempts):
+            with logs.about(job_id=job_id):
+                log.warning("The job's worker was lost.")
+        waiting.recall_checks(self.database)
+        self.queue.send_missing(self.database, silence)
+
+    def _settle_neglected(self) -> None:
+        if is_neglected(self.database):
+            self.queue.submit(self.database, JobKind.RESOLVE, None)
+
+    def _attempt(self, job: Job, upload_key: str | None) -> None:
+        began = time.monotonic()
+        about = {"kind": job.kind, "source_id": job.source_id, "attempt": job.attempt - job.excused}
+        log.info("The job started.", extra=about | {"queue": job.queue})
+        run = JobRun(self.database, job)
         try:
-            with JobRun(self.database, job) as run:
+            with run:
                 state, error, code = self._outcome(run, upload_key)
                 run.record_findings()
                 done = Progress("Done", run.progress.done, run.progress.done)
                 progress = done if state is JobState.SUCCEEDED else run.progress
-                jobs.finish(self.database, run.attempt, state, progress, error, code)
-        except (Superseded, Unavailable) as error:
-            # Its heartbeat has stopped, so upkeep runs it again.
-            log.warning("Job %s was left for another attempt (%s).", job.id, type(error).__name__)
-            return
-        log.info("Job %s (%s) ended: %s", job.id, job.kind, state)
-        self.queue.send_next(self.database, job)
+                if not jobs.finish(self.database, run.attempt, state, progress, error, code):
+                    raise Superseded
+        except Superseded:
+            log.warning("The job was given up for lost, so this attempt has stopped.")
+        except HandOver as onward:
+            log.info("The job goes on in the queue %s.", onward.queue)
+            self._release(run.attempt, onward.queue, onward.carried)
+        except Unavailable:
+            log.warning("The job was cut off from Neo4j, and will start again once it is back.")
+            self._release(run.attempt)
+        else:
+            seconds = round(time.monotonic() - began, 3)
+            outcome = {"state": state, "error_code": code, "seconds": seconds}
+            log.info("The job ended.", extra=about | outcome)
 
-    def upkeep(self) -> None:
-        database, settings = self.database, self.settings
-        silence = settings.job_lost_seconds
-        parts: dict[str, Callable[[], object]] = {
-            "lost jobs": lambda: jobs.recover_lost(database, silence, settings.job_max_attempts),
-            "unsent jobs": lambda: self.queue.send(jobs.due_for_sending(database, silence)),
-            "uploads": lambda: upload_bodies.discard(database),
-            "unsettled sources": self._settle_if_idle,
-            "inboxes": lambda: inbox.upkeep(database, self.queue),
-            "monitors": lambda: health.upkeep(database, self.keyring, self.queue),
-        }
-        for subject, part in parts.items():
-            with logging_failure(subject):
-                part()
-
-    def refresh(self) -> None:
-        """Start the scans that changed files and schedules call for."""
-        with logging_failure("sources"):
-            refresh.start_due_scans(self.database, self.queue, self.settings)
-
-    def _settle_if_idle(self) -> None:
-        if self._idle() and (unsettled(self.database) or mappings.is_behind(self.database)):
-            self.queue.submit(self.database, JobKind.RESOLVE, None)
-
-    def _idle(self) -> bool:
-        """No job is under way, which would settle things by itself as it ends."""
-        for job in jobs.newest(self.database, limit=1):
-            recent = datetime.now(UTC) - job.created_at < _PAUSE_AFTER_FAILURE
-            if recent and job.kind is JobKind.RESOLVE and (job.error or job.warnings):
-                return False
-        return not any(
-            jobs.count(self.database, None, s) for s in (JobState.QUEUED, JobState.RUNNING)
-        )
+    def _release(
+        self, attempt: Attempt, queue: str | None = None, carried: str | None = None
+    ) -> None:
+        """However long Neo4j is away: left as it is, the job would count as lost."""
+        while True:
+            try:
+                job = jobs.release(self.database, attempt, queue, carried)
+                break
+            except Unavailable:
+                time.sleep(_PAUSE_SECONDS)
+        # One that has a source is sent as that source's next.
+        if job and job.state is JobState.QUEUED and job.source_id is None:
+            self.queue.send([job.id], queue=job.queue)
 
     def _outcome(
         self, run: JobRun, upload_key: str | None
@@ -95,17 +133,19 @@ class Runner:
             elif run.job.kind is JobKind.TEST_CONNECTION:
                 source_jobs.try_connection(run, self.keyring)
             elif run.job.kind is JobKind.CHECK:
-                health.run_check(run, self.keyring)
+                health.run_check(run, self.keyring, self.settings.worker_queues)
             else:
                 settle(run, self._own_work(run))
         except Cancelled:
             return JobState.CANCELLED, None, None
-        except (Superseded, Unavailable):
+        except (Superseded, HandOver, CommitInDoubt):
             raise
         except HeadwaterError as error:
+            if isinstance(error, Unavailable | TimedOut | StoreFailed) and run.met_outage():
+                raise Unavailable(str(error)) from error
             return JobState.FAILED, scrub(str(error)), error.code
         except Exception as error:
-            log.error("Job %s failed:\n%s", run.job.id, run.printable(traceback.format_exc()))
+            log.error("The job failed:\n%s", run.printable(traceback.format_exc()))
             message = run.printable(f"{type(error).__name__}: {error}")[:500]
             return JobState.FAILED, f"The job failed unexpectedly. {message}", "INTERNAL"
         return JobState.SUCCEEDED, None, None

@@ -1,24 +1,32 @@
 """Bringing sources up to date with each other's claims, and with the aliases.
 
 Every writer first stores its lookups and then checks them, and first commits its claims and then
-marks who looked them up. Of two that run at once, at least one therefore sees the other.
+marks who looked them up. Of two that run at once, at least one therefore sees the other. And each
+looks at its source once more after letting go of it, so no job need wait long for another's.
 """
 
 import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
 
-from graph_schema.store import aliases, units
+from graph_schema.store import aliases, jobs, mappings, sources, units
 from graph_schema.store.database import Database
+from graph_schema.store.jobs import JobKind, waiting
 from graph_schema.store.writer import SourceWriter
 from graph_schema.vocabulary import Method
 from workers.job_run import JobRun
 from workers.resolve.resolver import Resolver
 
+_PHASE = "Updating other sources"
 _WAIT_SECONDS = 0.1
+#: How long a job waits for sources that others write, before it leaves them to those.
+_PATIENCE_SECONDS = 3
 #: Sources that define each other's tables in a circle might never agree.
 _MOST_TURNS = 100
+#: How long upkeep leaves a failed attempt to settle before it tries again.
+_PAUSE_AFTER_FAILURE = timedelta(minutes=5)
 
 
 @contextmanager
@@ -35,28 +43,56 @@ def unsettled(database: Database) -> set[str]:
     return units.unsettled_sources(database) | aliases.sources_behind(database)
 
 
+def is_neglected(database: Database) -> bool:
+    """Whether something is unsettled that no job under way would settle."""
+    if waiting.is_settling(database):
+        return False
+    for job in jobs.newest(database, limit=1):
+        recent = datetime.now(UTC) - job.created_at < _PAUSE_AFTER_FAILURE
+        if recent and job.kind is JobKind.RESOLVE and (job.error or job.warnings):
+            return False
+    return bool(_free(database, unsettled(database))) or mappings.is_behind(database)
+
+
 def settle(run: JobRun, disturbed: set[str]) -> None:
-    """Wait for the sources that this job disturbed, and take along any other that is free."""
-    required, optional = set(disturbed), unsettled(run.database) - disturbed
-    if required or optional:
-        run.begin("Updating other sources")
+    """The sources that this job disturbed, and what others left to it while it was their writer."""
+    database, own = run.database, run.job.source_id
+    written = {own} if own else set()
+    required, left = set(disturbed), set[str]()
     turns: Counter[str] = Counter()
-    while required or optional:
-        source_id = min(required or optional)
-        turns[source_id] += 1
-        if source_id in required and turns[source_id] > _MOST_TURNS:
-            run.warn(["Some sources define each other's tables in a circle, and do not settle."])
-            return
-        if source_id in required:
-            required.remove(source_id)
-            with writing(run, source_id) as writer:
+    waited = 0.0
+    while required := required or _free(database, (unsettled(database) & written) - left):
+        if run.progress.phase != _PHASE:
+            run.begin(_PHASE)
+        # Even a vain try for a source would wait for its writer's transaction.
+        free = sorted(_free(database, required))
+        tried = (SourceWriter.acquire(database, each, run.attempt) for each in free)
+        if writer := next(filter(None, tried), None):
+            with closing(writer):
                 _refresh(run, writer)
-            required |= writer.disturbed
-        elif free := SourceWriter.acquire(run.database, source_id, run.attempt):
-            with closing(free):
-                _refresh(run, free)
-            required |= free.disturbed
-        optional.discard(source_id)
+            written.add(writer.source_id)
+            required = (required - {writer.source_id}) | writer.disturbed
+            left.discard(writer.source_id)
+            turns[writer.source_id] += 1
+            if turns[writer.source_id] > _MOST_TURNS:
+                run.warn(
+                    ["Some sources define each other's tables in a circle, and do not settle."]
+                )
+                return
+        elif waited < _PATIENCE_SECONDS:
+            run.advance(0)
+            time.sleep(_WAIT_SECONDS)
+            waited += _WAIT_SECONDS
+        else:
+            left, required = left | required, set()
+    run.warn(
+        f"Another job is writing {source.name}, and will bring it up to date with this change."
+        for source in (sources.by_id(database, sorted(left)).values() if left else ())
+    )
+
+
+def _free(database: Database, source_ids: set[str]) -> set[str]:
+    return source_ids and source_ids - waiting.sources_being_written(database)
 
 
 def _refresh(run: JobRun, writer: SourceWriter) -> None:

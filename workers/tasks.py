@@ -1,4 +1,4 @@
-"""The Celery tasks and their schedule."""
+"""The Celery task, and the runner that each of a worker's processes makes for itself."""
 
 from functools import cache
 
@@ -6,10 +6,18 @@ from celery import Celery
 
 from graph_schema.settings import StoreSettings
 from graph_schema.store.database import Database
-from jobs.app import REFRESH, RUN_JOB, UPKEEP, make_app
+from jobs.app import RUN_JOB, make_app
 from jobs.queue import JobQueue
 from jobs.settings import JobSettings
 from workers.runner import Runner
+
+#: How long a job waits for Neo4j in mid-step, before it gives up to start again later.
+_PATIENCE_SECONDS = 120
+
+
+def make_runner(store: StoreSettings, settings: JobSettings, patience: float) -> Runner:
+    database = Database.connect(store, patience=patience)
+    return Runner(database, store.keyring(), JobQueue(make_app(settings)), settings)
 
 
 def make_worker_app(store: StoreSettings, settings: JobSettings) -> Celery:
@@ -18,28 +26,10 @@ def make_worker_app(store: StoreSettings, settings: JobSettings) -> Celery:
     @cache
     def runner() -> Runner:
         # Made on first use, in the pool's process: a connection does not survive a fork.
-        return Runner(Database.connect(store), store.keyring(), JobQueue(app), settings)
+        return make_runner(store, settings, _PATIENCE_SECONDS)
 
     def run_job(job_id: str, upload_key: str | None = None) -> None:
         runner().run_job(job_id, upload_key)
 
-    def upkeep() -> None:
-        runner().upkeep()
-
-    def refresh() -> None:
-        runner().refresh()
-
-    app.task(name=REFRESH, shared=False)(refresh)
     app.task(name=RUN_JOB, shared=False)(run_job)
-    app.task(name=UPKEEP, shared=False)(upkeep)
-    return app
-
-
-def make_beat_app(settings: JobSettings) -> Celery:
-    app = make_app(settings)
-    periods = {UPKEEP: settings.upkeep_seconds, REFRESH: settings.refresh_seconds}
-    app.conf.beat_schedule = {
-        task: {"task": task, "schedule": every, "options": {"expires": every * 4}}
-        for task, every in periods.items()
-    }
     return app

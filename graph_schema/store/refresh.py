@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from graph_schema.queues import DEFAULT_QUEUE
 from graph_schema.store import jobs
 from graph_schema.store.database import Database, Row, Transaction, lock, to_milliseconds, to_time
-from graph_schema.store.jobs import Job, JobKind, Trigger
+from graph_schema.store.jobs import Job, JobKind, Trigger, waiting
 from graph_schema.store.sources import RefreshSettings, Source, SourceConfig, Traits
 
 _NO_CHANGE_SEEN = {"changedStamp": None, "changedAt": None, "firstChangedAt": None}
-_FORGOTTEN = _NO_CHANGE_SEEN | dict.fromkeys(
-    ("declared", "attempted", "refresh", "traits", "readStamp", "askedStamp", "triedAt", "lookAt")
+_FORGOTTEN = (
+    _NO_CHANGE_SEEN
+    | dict.fromkeys(("declared", "attempted", "refresh", "traits", "queue"))
+    | dict.fromkeys(("readStamp", "askedStamp", "triedAt", "lookAt"))
 )
 
 
@@ -168,7 +171,7 @@ def queue_scan(
             WITH s WHERE s.state <> 'REMOVED' AND coalesce(s.triedAt, 0) = $tried AND NOT EXISTS {{
                 MATCH (j:Job) WHERE j.state IN ['QUEUED', 'RUNNING'] AND j.source = s.id
             }}
-            SET s += $changes, s.triedAt = timestamp() RETURN true
+            SET s += $changes, s.triedAt = timestamp() RETURN s.queue AS queue
             """,
             id=source.id,
             tried=to_milliseconds(source.tried_at) if source.tried_at else 0,
@@ -176,7 +179,8 @@ def queue_scan(
         )
         if not rows:
             return None
-        return jobs.create(tx, JobKind.SCAN, None, source.id, arguments={"trigger": trigger.value})
+        arguments, queue = {"trigger": trigger.value}, rows[0]["queue"] or DEFAULT_QUEUE
+        return jobs.create(tx, JobKind.SCAN, None, source.id, arguments=arguments, queue=queue)
 
     return database.transact(work)
 
@@ -193,10 +197,15 @@ def _revive(tx: Transaction, source_id: str) -> None:
 
 
 def _change_settings(tx: Transaction, source_id: str, changes: Mapping[str, Any]) -> None:
+    """`changes` are to its `RefreshSettings`, and to its `queue`."""
+    changes = dict(changes)
+    if queue := changes.pop("queue", None):
+        _set(tx, source_id, {"queue": queue})
+        waiting.follow_source(tx, source_id, queue)
     if changes:
         query = f"MATCH (s:Source {{id: $id}}) {lock('s')} RETURN s.refresh AS refresh"
         [row] = tx.run(query, id=source_id)
-        settings = RefreshSettings(**(json.loads(row["refresh"] or "{}") | dict(changes)))
+        settings = RefreshSettings(**(json.loads(row["refresh"] or "{}") | changes))
         _set(tx, source_id, {"refresh": settings.encode()})
 
 

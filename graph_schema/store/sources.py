@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
+from graph_schema.queues import DEFAULT_QUEUE
 from graph_schema.store.database import Database, Row, Transaction, to_optional_time
 from graph_schema.vocabulary import Method
 
@@ -99,6 +100,8 @@ class Source:
     watch: Watch = Watch()
     #: When a scan was last asked for or started.
     tried_at: datetime | None = None
+    #: The queue of the workers that can reach it.
+    queue: str = DEFAULT_QUEUE
 
     @property
     def billed(self) -> bool:
@@ -189,4 +192,5 @@ def _to_source(stored: Row) -> Source:
             stored.get("stampSeconds", 0),
         ),
         to_optional_time(stored.get("triedAt")),
+        stored.get("queue", DEFAULT_QUEUE),
     )

@@ -10,8 +10,7 @@ from graph_schema.store.database import Database, to_optional_time, to_time
 REPORT_SECONDS = 3
 #: A worker that has been silent for this long counts as gone.
 _GONE_MILLISECONDS = 20_000
-#: Cypher: whether the worker `w` is alive.
-IS_ALIVE = f"w.seenAt > timestamp() - {_GONE_MILLISECONDS}"
+_IS_ALIVE = f"w.seenAt > timestamp() - {_GONE_MILLISECONDS}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,13 +49,13 @@ def leave(database: Database, name: str) -> None:
 
 
 def forget_gone(database: Database) -> None:
-    database.write(f"MATCH (w:Worker) WHERE NOT {IS_ALIVE} DELETE w")
+    database.write(f"MATCH (w:Worker) WHERE NOT {_IS_ALIVE} DELETE w")
 
 
 def present(database: Database) -> list[Worker]:
     """The live ones, by name."""
     rows = database.read_steady(
-        f"MATCH (w:Worker) WHERE {IS_ALIVE} RETURN properties(w) AS worker ORDER BY w.name"
+        f"MATCH (w:Worker) WHERE {_IS_ALIVE} RETURN properties(w) AS worker ORDER BY w.name"
     )
     return [
         Worker(
@@ -71,11 +70,20 @@ def present(database: Database) -> list[Worker]:
     ]
 
 
+def served_queues(database: Database) -> set[str]:
+    return {queue for worker in present(database) for queue in worker.queues}
+
+
+def is_served(queue: str) -> str:
+    """Cypher: whether a live worker serves the queue that this expression names."""
+    return f"EXISTS {{ MATCH (w:Worker) WHERE {_IS_ALIVE} AND {queue} IN w.queues }}"
+
+
 def note_upkeep(database: Database) -> None:
-    database.write("MATCH (h:Headwater {id: 'store'}) SET h.upkeepAt = timestamp()")
+    database.write("MERGE (u:Upkeep) SET u.at = timestamp()")
 
 
 def last_upkeep(database: Database) -> datetime | None:
-    """When a worker last did the upkeep that beat calls for. None if none ever has."""
-    rows = database.read_steady("MATCH (h:Headwater {id: 'store'}) RETURN h.upkeepAt AS at")
-    return to_optional_time(rows[0]["at"]) if rows else None
+    """When beat last began its upkeep. None if it never has."""
+    [row] = database.read_steady("MATCH (u:Upkeep) RETURN max(u.at) AS at")
+    return to_optional_time(row["at"])

@@ -9,9 +9,9 @@ from graph_schema.errors import InvalidInput, NotFound
 from graph_schema.urn import is_urn
 from headwater.cli import targets
 from headwater.cli.options import AsJson
-from headwater.cli.output import show
+from headwater.cli.output import show, tell
 from headwater.cli.render.jobs import scan_summary
-from headwater.cli.sources import Billed, Every, Watch, fetch_sources
+from headwater.cli.sources import Billed, Every, Queue, Watch, fetch_sources
 from headwater.cli.waiting import JOB_FIELDS, wait_for
 from headwater.client import Client, Json
 
@@ -58,6 +58,7 @@ def scan(
     billed: Billed = None,
     every: Every = None,
     watch: Watch = None,
+    queue: Queue = None,
     test: Annotated[
         bool, typer.Option("--test", help="Only try whether it can be read, and keep nothing.")
     ] = False,
@@ -76,12 +77,13 @@ def scan(
         "billed": billed,
         "everyMinutes": None if every is None else targets.minutes_of(every),
         "watch": watch,
+        "queue": queue,
     }
     request: Json = {key: value for key, value in options.items() if value is not None}
     source = None
     if is_urn(target) or targets.exists(target):
         request |= {"target": targets.with_pgpassword(targets.address_of(target)), "name": name}
-    elif source := _source_named(client, target, name):
+    elif source := _source_named(client, target, name, queue):
         request |= {"target": source["target"], "name": source["name"]}
     else:
         request |= {"target": target, "name": name}
@@ -93,6 +95,8 @@ def scan(
     else:
         job = client.query(_SCAN, input=request)["scan"]
     if no_wait:
+        if job["stalled"]:
+            tell([job["stalled"]])
         show(job, [job["id"]], as_json)
     elif test:
         job = wait_for(client, job, "Testing")
@@ -121,11 +125,11 @@ def start_scan(
     return job
 
 
-def _source_named(client: Client, target: str, name: str | None) -> Json | None:
+def _source_named(client: Client, target: str, name: str | None, queue: str | None) -> Json | None:
     """None for a path that only another machine's worker can see."""
     source = next((s for s in fetch_sources(client) if target in (s["name"], s["id"])), None)
     if source is None:
-        if target.startswith("/") and os.environ.get("HEADWATER_URL"):
+        if target.startswith("/") and (queue or os.environ.get("HEADWATER_URL")):
             return None
         # It may be a connection string of some other form, with a password in it.
         shown = "that name" if set(target) & set("@=") else f"the name {target!r}"

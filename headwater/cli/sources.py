@@ -15,7 +15,7 @@ from headwater.client import Client, Json
 
 _FIELDS = """
   id name platform target dialect runsIn ceiling scannedAt assetCount relationshipCount
-  billed refresh { policy everyMinutes watch nextAt stale reason }
+  billed queue refresh { policy everyMinutes watch nextAt stale reason }
   lastJob { id kind state error }
 """
 _SOURCES = f"query Sources {{ sources(includeNew: true) {{ {_FIELDS} }} }}"
@@ -33,6 +33,12 @@ Every = Annotated[
 Watch = Annotated[
     bool | None,
     typer.Option("--watch/--no-watch", help="Scan it when its files change; at first, yes."),
+]
+Queue = Annotated[
+    str | None,
+    typer.Option(
+        "--queue", metavar="QUEUE", help="The queue of the workers that can reach it, or default."
+    ),
 ]
 SourceName = Annotated[str, typer.Argument(metavar="NAME", help="Its name, its id or its target.")]
 
@@ -59,11 +65,20 @@ def set_refresh(
     billed: Billed = None,
     every: Every = None,
     watch: Watch = None,
+    queue: Queue = None,
     as_json: AsJson = False,
 ) -> None:
-    """Set when a source is scanned. This makes no connection to it."""
+    """Set when a source is scanned, and by which workers. This makes no connection to it."""
     minutes = None if every is None else targets.minutes_of(every)
-    source = change_refresh(source_meant(Client.from_environment(), name), billed, minutes, watch)
+    source = mutate(
+        "setRefresh",
+        _FIELDS,
+        source=("String!", source_meant(Client.from_environment(), name)),
+        billed=("Boolean", billed),
+        everyMinutes=("Int", minutes),
+        watch=("Boolean", watch),
+        queue=("String", queue),
+    )
     show(source, source_list([source]), as_json)
 
 
@@ -74,19 +89,6 @@ def remove(name: SourceName, as_json: AsJson = False) -> None:
     job = client.query(_REMOVE, source=source_meant(client, name))["removeSource"]
     job = wait_for(client, job, "Removing")
     show(job, [f"Removed {job['source']['name']}."], as_json)
-
-
-def change_refresh(
-    source: str, billed: bool | None, minutes: int | None, watch: bool | None
-) -> Json:
-    return mutate(
-        "setRefresh",
-        _FIELDS,
-        source=("String!", source),
-        billed=("Boolean", billed),
-        everyMinutes=("Int", minutes),
-        watch=("Boolean", watch),
-    )
 
 
 def fetch_sources(client: Client) -> list[Json]:

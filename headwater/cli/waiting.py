@@ -12,7 +12,7 @@ from headwater.cli.render.text import printable
 from headwater.client import Client, Json
 
 JOB_FIELDS = """
-  id kind state trigger target connector mappingId
+  id kind state queue stalled trigger target connector mappingId
   requestedBy attempt cancelRequested progress { phase done total }
   counts { records changed retired unread assets relationships rows matches }
   warnings warningCount error errorCode createdAt startedAt finishedAt
@@ -61,7 +61,8 @@ def wait_for(client: Client, job: Json, title: str) -> Json:
 
 
 def _follow(client: Client, job: Json, title: str) -> Json:
-    pause, began, has_explained = 0.05, time.monotonic(), False
+    pause, began = 0.05, time.monotonic()
+    told: set[str] = set()
     with _progress_bar(title) as show_progress:
         while job["state"] in _UNFINISHED:
             show_progress(job)
@@ -69,10 +70,18 @@ def _follow(client: Client, job: Json, title: str) -> Json:
             pause = min(pause * 1.2, _LONGEST_PAUSE_SECONDS)
             client, job = _fetch_patiently(client, job["id"])
             is_late = time.monotonic() - began > _PATIENCE_WITH_QUEUE_SECONDS
-            if job["state"] == "QUEUED" and is_late and not has_explained:
-                tell([f"Job {job['id']} is still waiting for a worker: see `headwater jobs`."])
-                has_explained = True
+            if (news := _why_it_waits(job, is_late)) and news not in told:
+                tell([news])
+                told.add(news)
     return job
+
+
+def _why_it_waits(job: Json, is_late: bool) -> str | None:
+    if job["stalled"]:
+        return f"Job {job['id']} waits. {job['stalled']}"
+    if job["state"] == "QUEUED" and is_late:
+        return f"Job {job['id']} is still waiting for a worker: see `headwater jobs`."
+    return None
 
 
 def _fetch_patiently(client: Client, job_id: str) -> tuple[Client, Json]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from graph_schema.credentials import is_reference, split_credentials, with_parameters
 from graph_schema.errors import InvalidInput
+from graph_schema.queues import checked_queue
 from graph_schema.urn import is_urn
 from headwater.cli import targets
 from headwater.client import Json
@@ -18,7 +19,7 @@ FILE_NAMES = ("headwater.yml", "headwater.yaml")
 
 _SOURCE_KEYS = (
     *("name", "target", "password", "connector", "dialect", "as"),
-    *("sample", "billed", "every", "watch"),
+    *("sample", "billed", "every", "watch", "queue"),
 )
 #: As in `host=db password=...` or `ann:secret@db`, which would be taken for a path.
 _OTHER_CONNECTION_STRING = re.compile(r"(?i)(password|pwd)\s*=|^[^/]*:[^/]*@|^jdbc:")
@@ -100,6 +101,7 @@ def _request(name: str | None, entry: Entry) -> Json:
         "billed": optional("billed", Entry.flag),
         "everyMinutes": optional("every", _minutes),
         "watch": optional("watch", Entry.flag),
+        "queue": optional("queue", _queue),
     }
 
 
@@ -129,6 +131,14 @@ def _without_secrets(entry: Entry) -> str:
     if "${" in address:
         raise entry.fault("has a ${NAME} that is no password or token: only those are replaced.")
     return text
+
+
+def _queue(entry: Entry) -> str:
+    name = entry.text()
+    try:
+        return checked_queue(name)
+    except InvalidInput as error:
+        raise entry.fault(f"cannot be used. {error}") from None
 
 
 def _minutes(entry: Entry) -> int:

@@ -20,7 +20,7 @@ query Gate($name: String!, $stage: GateStage!, $allowUnknown: Boolean!) {
   }
 }
 """
-_JOB_FIELDS = "id state error"
+_JOB_FIELDS = "id state error stalled"
 _JOB = f"query Job($id: ID!) {{ job(id: $id) {{ {_JOB_FIELDS} }} }}"
 _LONGEST_PAUSE_SECONDS = 1.0
 
@@ -90,7 +90,8 @@ def _wait(client: Client, job: Mapping[str, Any], timeout: float) -> None:
     deadline, pause = time.monotonic() + timeout, 0.05
     while job["state"] in ("QUEUED", "RUNNING"):
         if time.monotonic() > deadline:
-            raise TimedOut(f"The check, job {job['id']}, did not end in {timeout:g} seconds.")
+            late = f"The check, job {job['id']}, did not end in {timeout:g} seconds."
+            raise TimedOut(f"{late} {job['stalled']}" if job["stalled"] else late)
         time.sleep(pause)
         pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
         job = client.query(_JOB, id=job["id"])["job"]

@@ -3,6 +3,7 @@
 Only the broker is left out: a job runs in the request that submits it, or waits to be run by hand.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from api.services import Services
 from api.settings import ApiSettings
 from connectors.base import Connector
 from graph_schema.credentials import Keyring
+from graph_schema.queues import DEFAULT_QUEUE
 from graph_schema.records import AssetRecord, ColumnRecord, Record
 from graph_schema.store import tokens
 from graph_schema.store.database import Database
@@ -43,10 +45,9 @@ def write_files(folder: Path, **scripts: str) -> Path:
     return folder
 
 
-def wipe(database: Database) -> None:
-    delete = (
-        "MATCH (n) WHERE NOT n:Headwater WITH n LIMIT 5000 DETACH DELETE n RETURN count(*) AS n"
-    )
+def wipe(database: Database, *kept_labels: str) -> None:
+    kept = "|".join(("Headwater", *kept_labels))
+    delete = f"MATCH (n) WHERE NOT n:{kept} WITH n LIMIT 5000 DETACH DELETE n RETURN count(*) AS n"
     while database.write(delete)[0]["n"]:
         pass
     database.write("MATCH (h:Headwater) REMOVE h.auditCount, h.auditHash")
@@ -79,10 +80,19 @@ class InlineQueue(JobQueue):
     def __init__(self):
         self.runner: Runner
         self.paused = False
+        #: The workers of named queues, and the messages of the queues that have none.
+        self.others: dict[str, Runner] = {}
+        self.untaken: dict[str, list[str]] = defaultdict(list)
 
-    def send(self, job_ids, upload_key=None):
+    def send(self, job_ids, upload_key=None, queue=DEFAULT_QUEUE):
         for job_id in () if self.paused else job_ids:
-            self.runner.run_job(job_id, upload_key)
+            if runner := self.runner if queue == DEFAULT_QUEUE else self.others.get(queue):
+                runner.run_job(job_id, upload_key)
+            else:
+                self.untaken[queue].append(job_id)
+
+    def length(self, queue):
+        return len(self.untaken[queue])
 
 
 class Site(ApiClient):

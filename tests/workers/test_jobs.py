@@ -6,12 +6,14 @@ from dataclasses import replace
 
 import pytest
 
+from graph_schema.errors import Unavailable
 from graph_schema.records import Estimate, Notice
 from graph_schema.store import jobs
+from graph_schema.store.failures import CommitInDoubt
 from graph_schema.store.writer import SourceWriter
 from jobs.settings import JobSettings
 from tests.support.site import ListedRecords, table, write_files
-from workers import runner
+from workers import runner, settle
 from workers.job_run import MOST_WARNINGS
 
 DB = "postgres://db.example.com/shop"
@@ -148,6 +150,35 @@ def test_a_job_whose_message_was_lost_is_sent_again(site):
     job_id = queued(site, lambda: [ORDERS])
     run_upkeep(site)
     assert site.job(job_id)["state"] == "SUCCEEDED"
+
+
+def test_an_outage_uses_no_attempt_but_another_fault_of_the_store_fails_the_job(site):
+    faults = [Unavailable("Too little memory."), *[CommitInDoubt("Gone.")] * 4]
+
+    def records():
+        raise faults.pop()
+
+    job = site.report("shop", records, expect="FAILED")
+    assert (job["attempt"], job["error"], faults) == (1, "Too little memory.", [])
+
+
+def test_a_small_scan_does_not_wait_for_the_end_of_one_that_it_disturbed(
+    site, tmp_path, monkeypatch
+):
+    view = "CREATE VIEW v AS SELECT * FROM orders"
+    site.scan(write_files(tmp_path, v=view), name="huge", runsIn=DB)
+    commit, small = SourceWriter.commit, []
+
+    def scan_meanwhile(writer, scan):
+        monkeypatch.setattr(SourceWriter, "commit", commit)
+        small.append(site.report("shop", [ORDERS]))
+        return commit(writer, scan)
+
+    monkeypatch.setattr(settle, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(SourceWriter, "commit", scan_meanwhile)
+    site.scan(write_files(tmp_path, v=view, w="CREATE VIEW w AS SELECT 1 AS a"), name="huge")
+    assert "Another job is writing huge" in small[0]["warnings"][0]
+    assert site.trace("v.card").origins == {"orders.card"}
 
 
 def test_warnings_past_the_limit_are_counted(site):

@@ -8,7 +8,9 @@ from zoneinfo import ZoneInfo
 
 from connectors.base import ScanError
 from graph_schema.credentials import Keyring
-from graph_schema.health import HealthStatus, Observation, Unmeasured
+from graph_schema.health import HealthStatus, MonitorSpec, Observation, Unmeasured
+from graph_schema.queues import DEFAULT_QUEUE, unserved
+from graph_schema.store import worker_presence
 from graph_schema.store.health import incidents, monitors
 from graph_schema.store.health.measurements import Sighting
 from graph_schema.store.snapshot import Snapshot
@@ -21,26 +23,30 @@ from workers.connecting import open_connector
 from workers.health.delivery import deliver
 from workers.health.observing import Request, failure_of, observe
 from workers.health.places import UNREACHABLE, Reach, reaches
-from workers.job_run import JobRun
+from workers.health.relay import Baton
+from workers.job_run import HandOver, JobRun
 
 
-def run_check(run: JobRun, keyring: Keyring) -> None:
+def run_check(run: JobRun, keyring: Keyring, queues: Collection[str]) -> None:
     """The job's `tables` are a JSON list of URNs. Without them, every monitored table."""
-    this_round = _Round(run, keyring)
+    this_round = _Round(run, keyring, queues)
     named = run.job.arguments.get("tables")
     tables = [Urn.parse(urn) for urn in json.loads(named)] if named else list(this_round.watched)
     this_round.take(tables, asked=run.job.requested_by is not None)
     if not named:
         new_exposure.look(run.database, asked=True)
-    deliver(run.database, keyring)
+    if DEFAULT_QUEUE in queues:
+        deliver(run.database, keyring)
 
 
 class _Round:
-    def __init__(self, run: JobRun, keyring: Keyring) -> None:
-        self._run, self._keyring = run, keyring
+    def __init__(self, run: JobRun, keyring: Keyring, queues: Collection[str]) -> None:
+        self._run, self._keyring, self._queues = run, keyring, queues
+        carried = run.job.carried
+        self._baton = Baton.decode(carried) if carried else Baton(datetime.now(UTC))
         self._snapshot = Snapshot.now(run.database)
         #: One moment for all, so that no table seems late only because it was measured last.
-        self._now = datetime.now(UTC)
+        self._now = self._baton.began
         self.watched = monitors.by_table(run.database)
         self._results: dict[Urn, rounds.Result] = {}
         self._sightings: dict[Urn, Sighting] = {}
@@ -79,18 +85,38 @@ class _Round:
         last = {urn: monitor.state.place for urn, monitor in self.watched.items()}
         found = reaches(self._snapshot, urns, last)
         by_source: dict[str, dict[Urn, Reach]] = {}
+        elsewhere: dict[Urn, Reach] = {}
         for urn in urns:
             monitor, reach = self.watched.get(urn), found.get(urn)
             if reach is None:
                 self._note(urn, None, Observation(failure=UNREACHABLE))
+            elif earlier := self._baton.find(urn, self._spec(urn)):
+                self._note(urn, reach, earlier)
+                self._run.advance()
             elif (
                 billed_too or not reach.source.billed or (monitor and monitor.spec.schedule_billed)
             ):
-                by_source.setdefault(reach.source.id, {})[urn] = reach
+                is_near = reach.source.queue in self._queues
+                (by_source.setdefault(reach.source.id, {}) if is_near else elsewhere)[urn] = reach
         for own in by_source.values():
             for urn, seen in self._observations(own):
+                seen = replace(seen, failure=seen.failure and self._run.printable(seen.failure))
+                self._baton.add(urn, self._spec(urn), seen)
                 self._note(urn, own[urn], seen)
                 self._run.advance()
+        if elsewhere:
+            self._pass_on(elsewhere)
+
+    def _pass_on(self, tables: Mapping[Urn, Reach]) -> None:
+        """The next worker goes through the round again, and measures only what is missing."""
+        wanted = {reach.source.queue for reach in tables.values()}
+        if served := wanted & worker_presence.served_queues(self._run.database):
+            raise HandOver(min(served), self._baton.encode())
+        for urn, reach in tables.items():
+            self._note(urn, reach, Observation(failure=unserved(reach.source.queue)))
+
+    def _spec(self, urn: Urn) -> MonitorSpec | None:
+        return self.watched[urn].spec if urn in self.watched else None
 
     def _observations(self, tables: Mapping[Urn, Reach]) -> Iterator[tuple[Urn, Observation]]:
         """Of one source's tables, whatever becomes of its connector."""
@@ -122,7 +148,6 @@ class _Round:
 
     def _note(self, urn: Urn, reach: Reach | None, seen: Observation) -> None:
         now, monitor = self._now, self.watched.get(urn)
-        seen = replace(seen, failure=seen.failure and self._run.printable(seen.failure))
         if monitor is None or seen.modified:
             present = None if seen.failure and seen.columns is None else seen.present
             self._sightings[urn] = Sighting(now, present, seen.modified, seen.failure)

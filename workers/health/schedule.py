@@ -1,9 +1,8 @@
-"""What beat does for table health every few seconds. With nothing to do, it is three reads."""
+"""What beat does for table health every few seconds. With nothing to do, it is two reads."""
 
 import json
 from datetime import UTC, datetime, timedelta
 
-from graph_schema.credentials import Keyring
 from graph_schema.settings import load_settings
 from graph_schema.store import jobs
 from graph_schema.store.database import Database, Transaction
@@ -15,18 +14,14 @@ from investigation.health import new_exposure
 from investigation.health.rounds import next_due
 from investigation.health.settings import HealthSettings
 from jobs.queue import JobQueue
-from workers.health.delivery import deliver
 from workers.health.places import reaches
 
 _ROUNDS_KEPT = timedelta(days=1)
 
 
-def upkeep(database: Database, keyring: Keyring, queue: JobQueue) -> None:
-    try:
-        start_round(database, queue, datetime.now(UTC))
-        new_exposure.look(database)
-    finally:
-        deliver(database, keyring)
+def upkeep(database: Database, queue: JobQueue) -> None:
+    start_round(database, queue, datetime.now(UTC))
+    new_exposure.look(database)
 
 
 def start_round(database: Database, queue: JobQueue, now: datetime) -> None:

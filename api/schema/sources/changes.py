@@ -44,6 +44,9 @@ class ScanInput:
         default=None,
         description="Scan it when its files change. By default yes, unless it has a schedule.",
     )
+    queue: str | None = strawberry.field(
+        default=None, description="The queue of the workers that can reach it. At first, `default`."
+    )
 
     def request(self) -> ScanRequest:
         return ScanRequest(**vars(self))
@@ -54,6 +57,7 @@ class _RefreshChanges:
     billed: bool | None
     every_minutes: int | None
     watch: bool | None
+    queue: str | None
 
 
 @strawberry.type
@@ -81,8 +85,9 @@ class SourceMutations:
     )
     async def test_connection(self, info: Info, input: ScanInput) -> Job:
         database, keyring = info.context.database, info.context.services.keyring
-        config = await off_loop(prepare_test, database, keyring, input.request())
-        return await submit(info, JobKind.TEST_CONNECTION, None, config, {"target": config.address})
+        config, queue = await off_loop(prepare_test, database, keyring, input.request())
+        arguments = {"target": config.address}
+        return await submit(info, JobKind.TEST_CONNECTION, None, config, arguments, queue)
 
     @strawberry.mutation(
         permission_classes=[IsAdmin],
@@ -95,8 +100,9 @@ class SourceMutations:
         billed: bool | None = strawberry.UNSET,
         every_minutes: int | None = strawberry.UNSET,
         watch: bool | None = strawberry.UNSET,
+        queue: str | None = strawberry.UNSET,
     ) -> Source:
-        changes = checked(given_fields(_RefreshChanges(billed, every_minutes, watch)))
+        changes = checked(given_fields(_RefreshChanges(billed, every_minutes, watch, queue)))
         source = await find_source(info, key, configured=True)
         await off_loop(refresh.change_settings, info.context.database, source.id, changes)
         return Source.of(await find_source(info, source.id, configured=False))

@@ -9,6 +9,7 @@ from api.reader import off_loop
 from api.schema.paging import id_after, page
 from api.schema.sources.shapes import Job, JobConnection, Source
 from graph_schema.errors import NotFound
+from graph_schema.queues import DEFAULT_QUEUE
 from graph_schema.store import case_entries, jobs, sources
 from graph_schema.store.case_entries import EntryKind
 from graph_schema.store.jobs import JobKind, JobState
@@ -21,9 +22,10 @@ async def submit(
     source_id: str | None = None,
     config: SourceConfig | None = None,
     arguments: Mapping[str, str] | None = None,
+    queue: str = DEFAULT_QUEUE,
 ) -> Job:
     context = info.context
-    job = (kind, context.user, source_id, config, arguments)
+    job = (kind, context.user, source_id, config, arguments, queue)
     return Job.of(await off_loop(context.services.queue.submit, context.database, *job))
 
 

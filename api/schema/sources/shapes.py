@@ -6,9 +6,10 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info
-from api.reader import Reader
+from api.reader import Reader, off_loop
 from api.schema.paging import Counted
-from graph_schema.store import jobs, sources
+from graph_schema.queues import DEFAULT_QUEUE, unserved
+from graph_schema.store import jobs, sources, worker_presence
 from graph_schema.store.jobs import JobKind, JobState, Trigger
 from graph_schema.store.sources import SourceState
 from graph_schema.vocabulary import Method
@@ -40,6 +41,7 @@ class Source:
     scanned_at: datetime | None
     sample: bool | None = strawberry.field(description="Null where its connector decides.")
     billed: bool = strawberry.field(description="It is queried only when someone asks.")
+    queue: str = strawberry.field(description="The queue of the workers that can reach it.")
     awaits_scan: bool = strawberry.field(
         description="No scan has succeeded yet with the settings that it has now."
     )
@@ -62,6 +64,7 @@ class Source:
             scanned_at=source.scanned_at,
             sample=config.sample if config else None,
             billed=source.billed,
+            queue=source.queue,
             awaits_scan=source.state is SourceState.NEW or source.declared is not None,
             removed=source.state is SourceState.REMOVED,
             asset_count=source.assets,
@@ -78,6 +81,11 @@ class Source:
         source = self.stored
         job = await info.context.reader.last_jobs.load(self.id)
         staleness = refresh_policy.staleness(source, job)
+        # With no worker, nothing watches its files or keeps its schedule.
+        if source.queue != DEFAULT_QUEUE and (
+            staleness or refresh_policy.policy_of(source) is not RefreshPolicy.MANUAL
+        ):
+            staleness = await _lack_of_workers(info, source.queue) or staleness
         return Refresh(
             policy=refresh_policy.policy_of(source),
             every_minutes=source.refresh.every_minutes,
@@ -87,6 +95,11 @@ class Source:
             stale=staleness is not None,
             reason=staleness or refresh_policy.described(source),
         )
+
+
+async def _lack_of_workers(info: Info, queue: str) -> str | None:
+    served = await off_loop(worker_presence.served_queues, info.context.database)
+    return None if queue in served else unserved(queue)
 
 
 async def load_source(reader: Reader, source_id: str) -> Source:
@@ -129,6 +142,7 @@ class Job:
     mapping_id: strawberry.ID | None = strawberry.field(
         description="The mapping that it made or undid, once it has."
     )
+    queue: str
     attempt: int
     cancel_requested: bool
     progress: JobProgress
@@ -154,7 +168,8 @@ class Job:
             target=job.arguments.get("target") if job.kind is JobKind.TEST_CONNECTION else None,
             connector=job.result.get("connector"),
             mapping_id=strawberry.ID(mapping_id) if mapping_id else None,
-            attempt=job.attempt,
+            queue=job.queue,
+            attempt=job.attempt - job.excused,
             cancel_requested=job.cancel_requested,
             progress=JobProgress(phase=progress.phase, done=progress.done, total=progress.total),
             counts=JobCounts.of(job),
@@ -166,6 +181,10 @@ class Job:
             started_at=job.started_at,
             finished_at=job.finished_at,
         )
+
+    @strawberry.field(description="Set while it is queued and no running worker serves its queue.")
+    async def stalled(self, info: Info) -> str | None:
+        return await _lack_of_workers(info, self.queue) if self.state is JobState.QUEUED else None
 
     @strawberry.field
     async def source(self, info: Info) -> Source | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from graph_schema.store.database import Runner, Transaction
 from graph_schema.store.health.codec import decode, encode
+from graph_schema.store.jobs.waiting import IS_STRANDED
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,16 +30,17 @@ class Watch:
 
 def watch(runner: Runner) -> Watch:
     [row] = runner.read(
-        """
+        f"""
         OPTIONAL MATCH (b:ExposureBaseline)
-        CALL () { MATCH (s:Source) RETURN sum(s.revision) AS revisions }
+        CALL () {{ MATCH (s:Source) RETURN sum(s.revision) AS revisions }}
         RETURN revisions, b.version AS seen, timestamp() AS now, coalesce(b.restUntil, 0) AS rest,
-        COLLECT {
+        COLLECT {{
             MATCH (e:AuditEntry) WHERE e.number > 0 AND NOT e.action IN ['check', 'checkGate']
             RETURN e.number ORDER BY e.number DESC LIMIT 1
-        } AS changes, EXISTS {
+        }} AS changes, EXISTS {{
             MATCH (j:Job) WHERE j.state IN ['QUEUED', 'RUNNING'] AND j.kind <> 'CHECK'
-        } AS busy
+            AND NOT {IS_STRANDED}
+        }} AS busy
         """
     )
     version = f"{row['revisions']} {row['changes']}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from graph_schema.queues import DEFAULT_QUEUE
 from headwater.cli.render.lists import rest_of
 from headwater.cli.render.text import (
     Line,
@@ -33,6 +34,7 @@ def job_list(jobs: Json) -> Iterator[Line]:
     ]
     yield from table(("ID", "KIND", "STATE", "CREATED", "SOURCE"), rows)
     yield from rest_of(jobs)
+    yield from map(warning, dict.fromkeys(filter(None, (job["stalled"] for job in jobs["nodes"]))))
 
 
 def job_details(job: Json) -> Iterator[Line]:
@@ -44,6 +46,8 @@ def job_details(job: Json) -> Iterator[Line]:
         "Kind": job["kind"].lower(),
         "Source": job["source"] and _source(job),
         "State": _state(job),
+        "Queue": None if job["queue"] == DEFAULT_QUEUE else job["queue"],
+        "Waiting": job["stalled"] and warning(job["stalled"]),
         "Progress": f"{progress['phase']}: {progress['done']:,}{total}"
         if job["state"] == "RUNNING"
         else None,

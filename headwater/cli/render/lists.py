@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from graph_schema.queues import DEFAULT_QUEUE
 from headwater.cli.render.text import Line, bold, dim, local_time, spans_of, table, warning
 from headwater.client import Json
 
@@ -45,6 +46,8 @@ def source_list(sources: list[Json]) -> Iterator[Line]:
     yield header
     for row, source in zip(rows, sources, strict=True):
         yield row
+        if source["queue"] != DEFAULT_QUEUE:
+            yield f"  Reached through the queue {source['queue']}."
         if (job := source["lastJob"]) and job["state"] == "FAILED":
             yield warning(f"  Its last job failed: see `headwater jobs show {job['id']}`.")
         elif source["refresh"]["stale"]:

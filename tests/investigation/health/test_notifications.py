@@ -73,7 +73,7 @@ def test_an_incident_is_acknowledged_muted_and_made_a_case(
     assert incident["mutedUntil"] and len(webhook.received) == 1
 
     act("muteIncident", more=", minutes: 0")
-    site.runner.upkeep()
+    deliver(site.database, site.runner.keyring)
     assert webhook.titles[1:] == ["shop.main.orders is empty"]
 
 

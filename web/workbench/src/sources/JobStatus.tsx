@@ -12,6 +12,7 @@ export const JobFields = graphql(`
     state
     cancelRequested
     error
+    stalled
     warningCount
     progress {
       phase
@@ -77,6 +78,7 @@ export function JobStatus({ job }: { job: Job }) {
           </small>
         </>
       )}
+      {job.stalled && <small className="danger-text">{job.stalled}</small>}
       {job.error && <small className="danger-text">{job.error}</small>}
     </div>
   );

@@ -1,0 +1,57 @@
+"""Jobs. Their state lives here and not in the broker, which may lose a message or repeat it."""
+
+from graph_schema.store.jobs.attempts import (
+    finish,
+    heartbeat,
+    record_findings,
+    record_result,
+    recover_lost,
+    release,
+    reprieve,
+    start,
+)
+from graph_schema.store.jobs.model import (
+    REACHING_KINDS,
+    Attempt,
+    Cancelled,
+    Job,
+    JobKind,
+    JobState,
+    Progress,
+    Superseded,
+    Trigger,
+)
+from graph_schema.store.jobs.requests import (
+    count,
+    create,
+    get,
+    last_of_sources,
+    newest,
+    request_cancel,
+)
+
+__all__ = [
+    "REACHING_KINDS",
+    "Attempt",
+    "Cancelled",
+    "Job",
+    "JobKind",
+    "JobState",
+    "Progress",
+    "Superseded",
+    "Trigger",
+    "count",
+    "create",
+    "finish",
+    "get",
+    "heartbeat",
+    "last_of_sources",
+    "newest",
+    "record_findings",
+    "record_result",
+    "recover_lost",
+    "release",
+    "reprieve",
+    "request_cancel",
+    "start",
+]
