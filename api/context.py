@@ -13,6 +13,7 @@ from api.reader import Reader
 from api.services import Services
 from graph_schema.errors import Forbidden, InvalidInput, LimitExceeded
 from graph_schema.store.audit import audited
+from graph_schema.store.backup import marker
 from graph_schema.store.database import Database
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.vocabulary import Role
@@ -29,6 +30,8 @@ class Caller:
 
 class Context:
     def __init__(self, services: Services, caller: Caller, snapshot: Snapshot) -> None:
+        if marker.MARKER in snapshot.latest:
+            raise marker.BeingRestored
         self.services = services
         self.caller = caller
         self.user = caller.name
@@ -45,7 +48,7 @@ class Context:
 
     def begin_change(self, action: str, arguments: Mapping[str, Any]) -> None:
         """What is written next is logged as this change. Nothing read before it stays cached."""
-        database = audited(self.database, self.user, action, details_of(arguments))
+        database = marker.guarded(audited(self.database, self.user, action, details_of(arguments)))
         self.reader = Reader(replace(self.reader.snapshot, database=database), self.user)
 
     def blank(self, text: str) -> str:
@@ -83,9 +86,12 @@ class _HasRole(BasePermission):
     role: Role
 
     def has_permission(self, source: Any, info: Info, **arguments: Any) -> bool:
+        is_change = info.operation.operation is OperationType.MUTATION and info.path.prev is None
+        if is_change:
+            info.context.services.require_writable()
         if not info.context.caller.role.includes(self.role):
             raise Forbidden(f"`{info.field_name}` needs the role {self.role.lower()}.")
-        if info.operation.operation is OperationType.MUTATION and info.path.prev is None:
+        if is_change:
             info.context.begin_change(info.field_name, arguments)
         return True
 

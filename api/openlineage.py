@@ -15,6 +15,7 @@ from api.sign_in import sign_in
 from graph_schema.errors import Forbidden, InvalidInput
 from graph_schema.openlineage_events import Event, parse_event
 from graph_schema.store import inbox
+from graph_schema.store.backup import marker
 from graph_schema.store.database import Database
 from graph_schema.vocabulary import Role
 
@@ -27,6 +28,7 @@ def add_routes(app: FastAPI, services: Services) -> None:
     async def receive(request: Request) -> tuple[Database, str, object]:
         database = services.database.within(services.settings.max_request_seconds)
         caller = await sign_in(services, database, request)
+        services.require_writable()
         if not caller.role.includes(Role.ANALYST):
             raise Forbidden("Sending lineage needs the role analyst.")
         most = services.settings.max_upload_bytes
@@ -73,7 +75,12 @@ def _store(services: Services, database: Database, events: Sequence[Event], send
         for event in events
     ]
     job, is_new = inbox.deliver(
-        database, services.keyring, SOURCE_NAME, inbox.OPENLINEAGE, deliveries, sender
+        marker.guarded(database),
+        services.keyring,
+        SOURCE_NAME,
+        inbox.OPENLINEAGE,
+        deliveries,
+        sender,
     )
     services.queue.send([job.id] if is_new else [])
     return job.id

@@ -6,6 +6,7 @@ from functools import cached_property
 from api.oidc import Issuer
 from api.settings import ApiSettings
 from graph_schema.credentials import Keyring
+from graph_schema.errors import Forbidden
 from graph_schema.store.database import Database
 from jobs.queue import JobQueue
 
@@ -16,6 +17,13 @@ class Services:
     database: Database
     keyring: Keyring
     queue: JobQueue
+
+    def require_writable(self) -> None:
+        if self.settings.read_only:
+            raise Forbidden(
+                "This server is a read-only snapshot, and refuses every change. To work on its "
+                "data, run `headwater restore` in another home."
+            )
 
     @cached_property
     def issuer(self) -> Issuer | None:

@@ -2,18 +2,25 @@
 
 import base64
 import hashlib
-import hmac
 import json
 import os
 import re
+import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from urllib.parse import quote, unquote
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 
 from graph_schema.errors import HeadwaterError, InvalidInput
+from graph_schema.keys import KeyFile, Keys, derive
 from graph_schema.platforms import platform_of
 
+#: Stands in place of sealed credentials that a backup left out.
+WITHHELD = "withheld"
+
+_TRUSTED_SECONDS = 0.05
 _SECRET_NAME = r"\w*(?:password|passwd|pwd|secret|token|api_?key)\w*"
 #: The account reaches to the last @ before the parameters, so that an unescaped @, / or ? stays in
 #: the password. After `host:port/`, though, an @ is not the account's.
@@ -26,6 +33,10 @@ _URL = re.compile(
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 _PASSWORD_IN_URL = re.compile(r"(://[^\s:/@]*:)\S{1,1000}(?=@)")
 _SECRET_SETTING = re.compile(rf"(?i)\b({_SECRET_NAME}\s*=\s*)(?:'[^']*'|[^\s&;]+)")
+
+
+class CannotUnseal(HeadwaterError):
+    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,21 +125,44 @@ def open_once(sealed: bytes, key: str) -> bytes:
     return Fernet(key).decrypt(sealed)
 
 
+class _Derived:
+    def __init__(self, keys: Keys) -> None:
+        self.keys = keys
+        ciphers = [
+            Fernet(base64.urlsafe_b64encode(derive(secret, b"credentials")))
+            for secret in (keys.secret_key, *keys.old_secret_keys)
+        ]
+        self.current, self.every = ciphers[0], MultiFernet(ciphers)
+        both = keys.fingerprint_bytes
+        self.digest_key, self.fingerprint_key = both[:32], both[32:]
+
+
 class Keyring:
-    """The keys that derive from HEADWATER_SECRET_KEY."""
+    """Seals and digests with the keys. Those in a file are followed as the file changes."""
 
-    def __init__(self, secret_key: str) -> None:
-        def derive(purpose: bytes) -> bytes:
-            return hmac.digest(secret_key.encode(), purpose, "sha256")
+    def __init__(self, keys: Keys | Path | str) -> None:
+        self._file = keys if isinstance(keys, Path) else None
+        self._stamp: tuple[int, ...] | None = None
+        self._looked_at = 0.0
+        if isinstance(keys, Path):
+            keys = KeyFile.read(keys).keys
+        self._derived = _Derived(KeyFile.decode(keys).keys if isinstance(keys, str) else keys)
 
-        self._cipher = Fernet(base64.urlsafe_b64encode(derive(b"credentials")))
-        self._digest_key = derive(b"digests")
-        self.fingerprint_key = derive(b"fingerprints")
-        #: Equal on two machines only if they share their keys, and no secret itself.
-        self.id = derive(b"id")[:6].hex()
+    @property
+    def keys(self) -> Keys:
+        return self._now().keys
+
+    @property
+    def id(self) -> str:
+        """Equal on two machines only if they share their keys, and no secret itself."""
+        return self.keys.id
+
+    @property
+    def fingerprint_key(self) -> bytes:
+        return self._now().fingerprint_key
 
     def seal(self, credentials: Credentials) -> str:
-        return self._cipher.encrypt(json.dumps(asdict(credentials)).encode()).decode()
+        return self._now().current.encrypt(json.dumps(asdict(credentials)).encode()).decode()
 
     def unseal(self, sealed: str | None) -> Credentials:
         """For connecting: a parameter that is `${NAME}` is read from this process's environment."""
@@ -138,15 +172,43 @@ class Keyring:
     def as_written(self, sealed: str | None) -> Credentials:
         if sealed is None:
             return Credentials()
+        if sealed == WITHHELD:
+            raise CannotUnseal(
+                "Its credentials were not in the backup that was restored. Give them again: "
+                "scan a source with its password, or set a channel's URL."
+            )
         try:
-            fields = json.loads(self._cipher.decrypt(sealed))
-        except InvalidToken:
-            raise HeadwaterError(
+            fields = json.loads(self._now().every.decrypt(sealed))
+        except (InvalidToken, ValueError):
+            raise CannotUnseal(
                 "The source's credentials were stored under another HEADWATER_SECRET_KEY. "
                 "Restore that key, or scan the source again with its password."
             ) from None
         return Credentials(fields["password"], tuple(fields["parameters"]))
 
+    def is_current(self, sealed: str) -> bool:
+        """Whether it would still open without the old keys."""
+        try:
+            self._now().current.decrypt(sealed)
+        except InvalidToken:
+            return False
+        return True
+
     def digest(self, data: bytes) -> str:
         """Keyed, so that a secret in the data cannot be guessed from its digest."""
-        return hashlib.blake2b(data, key=self._digest_key, digest_size=16).hexdigest()
+        # A scan asks for each of its records, which is too often to look at the file.
+        recent = time.monotonic() - self._looked_at < _TRUSTED_SECONDS
+        key = (self._derived if recent else self._now()).digest_key
+        return hashlib.blake2b(data, key=key, digest_size=16).hexdigest()
+
+    def _now(self) -> _Derived:
+        if self._file:
+            # While the file is away or half written, the keys that it last held serve.
+            with suppress(OSError, InvalidInput):
+                found = self._file.stat()
+                stamp = (found.st_ino, found.st_mtime_ns, found.st_size)
+                if stamp != self._stamp:
+                    self._derived = _Derived(KeyFile.read(self._file).keys)
+                    self._stamp = stamp
+        self._looked_at = time.monotonic()
+        return self._derived

@@ -1,5 +1,7 @@
-"""Where the store is, and the key that protects credentials in it."""
+"""Where the store is, and the keys that protect credentials in it."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import SecretStr, ValidationError
@@ -7,22 +9,47 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from graph_schema.credentials import Keyring
 from graph_schema.errors import InvalidInput
+from graph_schema.keys import KeyFile
 
 S = TypeVar("S", bound=BaseSettings)
 
 
-class StoreSettings(BaseSettings):
+class KeySettings(BaseSettings):
+    """The API and every worker must have the same keys."""
+
     model_config = SettingsConfigDict(env_prefix="HEADWATER_", env_ignore_empty=True)
 
+    #: Holds all the keys, and takes the place of the three settings below.
+    keys_file: Path | None = None
+    #: Any long random text.
+    secret_key: SecretStr | None = None
+    #: Separated by commas.
+    old_secret_keys: SecretStr | None = None
+    fingerprint_key: SecretStr | None = None
+
+    def keyring(self) -> Keyring:
+        if self.keys_file:
+            return Keyring(self.keys_file)
+        if self.secret_key is None:
+            raise InvalidInput("Set HEADWATER_SECRET_KEY or HEADWATER_KEYS_FILE.")
+        keys = KeyFile.decode(self.secret_key.get_secret_value()).keys
+        if self.old_secret_keys:
+            old = map(str.strip, self.old_secret_keys.get_secret_value().split(","))
+            keys = replace(keys, old_secret_keys=(*keys.old_secret_keys, *filter(None, old)))
+        if self.fingerprint_key:
+            keys = replace(keys, fingerprint_key=self.fingerprint_key.get_secret_value())
+        return Keyring(keys)
+
+
+class StoreSettings(KeySettings):
     neo4j_url: str
     neo4j_user: str = "neo4j"
     neo4j_password: SecretStr
     neo4j_database: str = "neo4j"
-    #: Any long random text. The API and every worker must have the same one.
-    secret_key: SecretStr
 
-    def keyring(self) -> Keyring:
-        return Keyring(self.secret_key.get_secret_value())
+    def model_post_init(self, context: object, /) -> None:
+        # A server that has no keys should say so as it starts, and not in its first job.
+        self.keyring()
 
 
 def load_settings(kind: type[S]) -> S:

@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.client import HTTPException
-from typing import Any
+from http.client import HTTPException, HTTPResponse
+from typing import IO, Any
 from urllib import request
 from urllib.error import URLError
 from urllib.parse import urlsplit
@@ -18,6 +20,9 @@ Json = dict[str, Any]
 _LOOPBACK = re.compile(r"(.+\.)?localhost\.?|127(\.\d+){3}|::1|0\.0\.0\.0")
 _VISIBLE_ASCII = re.compile(r"[!-~]+")
 _PAGE_SIZE = 1000
+_JSON = "application/json"
+_LONGEST_OPERATION_SECONDS = 6 * 3600
+_LONGEST_WAIT_SECONDS = 10
 
 
 class ApiError(HeadwaterError):
@@ -76,6 +81,43 @@ class Client:
     def send(self, document: str, variables: Mapping[str, object] | None = None) -> Json:
         """The API's reply as it is, errors and all."""
         status, body = self._post(json.dumps({"query": document, "variables": variables}).encode())
+        self._require_admitted(status)
+        if reply := _graphql_reply(body):
+            return reply
+        raise self._not_understood(status, "GraphQL's JSON")
+
+    def call(self, method: str, path: str, body: Iterable[bytes] | None = None) -> Json:
+        """The JSON of a route that takes as long as the graph is large."""
+        with self.stream(method, path, body) as response:
+            reply = _json_of(response.read())
+        if not isinstance(reply, dict):
+            raise self._not_understood(200, "JSON")
+        return reply
+
+    @contextmanager
+    def stream(
+        self, method: str, path: str, body: Iterable[bytes] | None = None
+    ) -> Iterator[IO[bytes]]:
+        """A `body` is a tar archive."""
+        kind = "application/x-tar" if body else _JSON
+        with self._open(method, path, body, kind, _LONGEST_OPERATION_SECONDS) as response:
+            self._require_admitted(response.status)
+            if response.status != 200:
+                if errors := (_graphql_reply(response.read()) or {}).get("errors"):
+                    raise ApiError(errors[0]["message"], errors[0].get("extensions") or {})
+                raise self._not_understood(response.status, "Headwater's JSON")
+            yield response
+
+    def sign_in_link(self) -> str:
+        """It signs a browser in once. The token itself would stay in the browser's history."""
+        match _json_of(self._post(b"", "/session/link")[1]):
+            case {"path": str(path)}:
+                return f"{self.url}{path}"
+            case {"errors": [{"message": str(message)}, *_]}:
+                raise HeadwaterError(message)
+        raise Unavailable(f"Headwater does not answer at {self.url}.")
+
+    def _require_admitted(self, status: int) -> None:
         if 300 <= status < 400:
             raise HeadwaterError(
                 f"{self.url} redirects elsewhere, and the token is not sent on: "
@@ -87,38 +129,45 @@ class Client:
                 "set HEADWATER_TOKEN to one from `headwater token create`.",
                 {"code": "UNAUTHENTICATED"},
             )
-        if reply := _graphql_reply(body):
-            return reply
+
+    def _not_understood(self, status: int, expected: str) -> HeadwaterError:
         if status in (502, 503, 504):
-            raise Unavailable(f"The server behind {self.url} is not answering (HTTP {status}).")
-        raise HeadwaterError(
-            f"{self.url} did not answer with GraphQL's JSON (HTTP {status}): "
-            "is it a Headwater server?"
+            return Unavailable(f"The server behind {self.url} is not answering (HTTP {status}).")
+        return HeadwaterError(
+            f"{self.url} did not answer with {expected} (HTTP {status}): is it a Headwater server?"
         )
 
-    def sign_in_link(self) -> str:
-        """It signs a browser in once. The token itself would stay in the browser's history."""
-        match _json_of(self._post(b"", "/session/link")[1]):
-            case {"path": str(path)}:
-                return f"{self.url}{path}"
-            case {"errors": [{"message": str(message)}, *_]}:
-                raise HeadwaterError(message)
-        raise Unavailable(f"Headwater does not answer at {self.url}.")
-
     def _post(self, body: bytes, path: str = "/graphql") -> tuple[int, bytes]:
-        headers = {
-            "Authorization": f"Bearer {self.token}",
-            "Content-Type": "application/json",
-            "Accept": "application/json",
-        }
-        post = request.Request(f"{self.url}{path}", body, headers)
+        """It waits, for a while, where the server says that requests come too fast."""
+        waited = 0
+        while True:
+            with self._open("POST", path, body, _JSON, self.timeout) as response:
+                status, reply = response.status, response.read()
+                asked = response.headers.get("Retry-After", "")
+            pause = max(1, int(asked)) if asked.isdecimal() else 1
+            waited += pause
+            if status != 429 or waited > _LONGEST_WAIT_SECONDS:
+                return status, reply
+            time.sleep(pause)
+
+    @contextmanager
+    def _open(
+        self,
+        method: str,
+        path: str,
+        body: bytes | Iterable[bytes] | None,
+        kind: str,
+        timeout: float,
+    ) -> Iterator[HTTPResponse]:
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": kind, "Accept": _JSON}
+        asked = request.Request(f"{self.url}{path}", body, headers, method=method)
         try:
-            with self._opener().open(post, timeout=self.timeout) as response:
-                return response.status, response.read()
+            with self._opener().open(asked, timeout=timeout) as response:
+                yield response
         except (OSError, HTTPException) as error:
             cause = error.reason if isinstance(error, URLError) else error
             if isinstance(cause, TimeoutError):
-                raise TimedOut(f"{self.url} did not answer in {self.timeout:g} seconds.") from None
+                raise TimedOut(f"{self.url} did not answer in {timeout:g} seconds.") from None
             why = getattr(cause, "strerror", None) or "no complete reply"
             raise Unavailable(f"Cannot reach Headwater at {self.url} ({why}).") from None
 

@@ -6,9 +6,11 @@ pydantic-settings would take most of the time that such a command may spend star
 
 import fcntl
 import os
+import shutil
 from pathlib import Path
 
 from graph_schema.errors import HeadwaterError, Unavailable
+from headwater.stack.locks import try_lock
 
 
 class Home:
@@ -25,6 +27,9 @@ class Home:
         self.state_file = self.run_dir / "state.json"
         #: Written once the stack is ready.
         self.url_file = self.run_dir / "url"
+        #: While a snapshot is served: its Neo4j, and a file with the path of its backup.
+        self.snapshot_dir = self.run_dir / "snapshot"
+        self.snapshot_file = self.snapshot_dir / "backup"
 
     @classmethod
     def from_environment(cls) -> "Home":
@@ -61,6 +66,19 @@ class Home:
             return self.url_file.read_text() if self.is_locked() else None
         except FileNotFoundError:
             return None
+
+    def snapshot(self) -> str | None:
+        """The backup that the stack was last started to serve, if it was."""
+        try:
+            return self.snapshot_file.read_text()
+        except FileNotFoundError:
+            return None
+
+    def discard_snapshot(self) -> None:
+        """Its Neo4j is only a copy of the backup, and is of no use once it has stopped."""
+        if self.snapshot_dir.exists() and (lock := try_lock(self.lock_file)):
+            with lock:
+                shutil.rmtree(self.snapshot_dir, ignore_errors=True)
 
 
 def write_private(path: Path, text: str) -> None:

@@ -22,14 +22,14 @@ def _web_address(text: str) -> str:
 
 
 MemorySize = Annotated[str, AfterValidator(_memory_size)]
-Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+FullPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 
 
 class StackSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="HEADWATER_", env_ignore_empty=True)
 
     #: Shared by all of a user's homes, so that Neo4j is downloaded once.
-    cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("headwater"))
+    cache_dir: FullPath = Field(default_factory=lambda: platformdirs.user_cache_path("headwater"))
     maven_url: Annotated[str, AfterValidator(_web_address)] = "https://repo.maven.apache.org/maven2"
     neo4j_heap: MemorySize = "2g"
     #: Each is a list with spaces between: options for Java, and lines for neo4j.conf.
@@ -41,4 +41,6 @@ class StackSettings(BaseSettings):
     neo4j_url: str | None = None
     neo4j_password: SecretStr | None = None
     redis_url: SecretStr | None = None
+    #: With neither, the keys are in the home.
     secret_key: SecretStr | None = None
+    keys_file: FullPath | None = None

@@ -4,6 +4,7 @@ import json
 import signal
 from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -27,20 +28,22 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 def up(detach: Detach = False, port: Port = None, as_json: AsJson = False) -> None:
     """Start Neo4j, the API and a worker on this machine."""
+    run_stack(lambda stack: announce(stack, as_json), detach=detach, port=port)
 
-    def announce(stack: "StackStatus") -> None:
-        typer.echo(json.dumps(asdict(stack)) if as_json else f"Headwater is running at {stack.url}")
-        if not as_json:
-            typer.echo("`headwater open` signs your browser in.", err=True)
 
-    run_stack(announce, detach=detach, port=port)
+def announce(stack: "StackStatus", as_json: bool) -> None:
+    typer.echo(json.dumps(asdict(stack)) if as_json else _running(stack))
+    if not as_json:
+        typer.echo("`headwater open` signs your browser in.", err=True)
 
 
 def down(as_json: AsJson = False) -> None:
     """Stop the local stack. Its data stays."""
     from headwater.stack.stop import stop_stack
 
-    stopped = stop_stack(Home.from_environment())
+    home = Home.from_environment()
+    stopped = stop_stack(home)
+    home.discard_snapshot()
     sentence = "Headwater has stopped." if stopped else "Headwater was not running."
     typer.echo(json.dumps({"running": False, "stopped": stopped}) if as_json else sentence)
 
@@ -56,7 +59,12 @@ def status(as_json: AsJson = False) -> None:
 
 
 def run_stack(
-    when_ready: Callable[["StackStatus"], None], *, detach: bool, port: int | None
+    when_ready: Callable[["StackStatus"], None],
+    *,
+    detach: bool,
+    port: int | None,
+    with_project: bool = True,
+    snapshot: Path | None = None,
 ) -> None:
     """Start the stack, call `when_ready`, and then either detach or stay until Ctrl-C.
 
@@ -68,7 +76,7 @@ def run_stack(
 
     home = Home.from_environment()
     _treat_termination_as_interrupt()
-    supervisor = _start(home, port)
+    supervisor = _start(home, port, with_project, snapshot)
     if supervisor is None:
         when_ready(read_status(home))
         return
@@ -89,21 +97,26 @@ def run_stack(
         stop_supervisor(home, supervisor)
 
 
-def _start(home: Home, port: int | None) -> "Popen[bytes] | None":
+def _start(
+    home: Home, port: int | None, with_project: bool, snapshot: Path | None
+) -> "Popen[bytes] | None":
     from rich.console import Console
 
     from graph_schema.settings import load_settings
     from headwater.settings import StackSettings
     from headwater.stack.start import start_stack
 
-    starting = "Starting Headwater"
+    starting = "Loading the snapshot" if snapshot else "Starting Headwater"
     with Console(stderr=True).status(starting) as spinner:
 
         def show_download(done: int, total: int) -> None:
             downloading = f"Downloading Neo4j, once: {done} of {total} files"
             spinner.update(downloading if done < total else starting)
 
-        return start_stack(home, load_settings(StackSettings), port, show_download)
+        settings = load_settings(StackSettings)
+        return start_stack(
+            home, settings, port, show_download, with_project=with_project, snapshot=snapshot
+        )
 
 
 def _treat_termination_as_interrupt() -> None:
@@ -113,9 +126,14 @@ def _treat_termination_as_interrupt() -> None:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
 
 
+def _running(stack: "StackStatus") -> str:
+    doing = f"serving {stack.snapshot}, read-only," if stack.snapshot else "running"
+    return f"Headwater is {doing} at {stack.url}"
+
+
 def _describe(stack: "StackStatus") -> str:
     if stack.running:
-        lines = [f"Headwater is running at {stack.url}{'' if stack.ready else ', but not ready'}"]
+        lines = [_running(stack) + ("" if stack.ready else ", but not ready")]
     elif stack.processes:
         lines = ["Headwater's supervisor has died: run `headwater up` or `headwater down`."]
     elif stack.fault:

@@ -1,5 +1,6 @@
 """Starting a home's stack. Only the holder of the home's lock may start or clear processes."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -21,7 +22,7 @@ from headwater.settings import StackSettings
 from headwater.stack.jars import Progress
 from headwater.stack.local_neo4j import install_neo4j
 from headwater.stack.locks import try_lock
-from headwater.stack.plan import make_plan
+from headwater.stack.plan import make_plan, make_snapshot_plan
 from headwater.stack.ports import reserve_port
 from headwater.stack.state import StackState
 from headwater.stack.stop import clear_remains
@@ -29,15 +30,22 @@ from headwater.stack.supervisor import SUPERVISOR, Plan
 
 
 def start_stack(
-    home: Home, settings: StackSettings, port: int | None = None, progress: Progress | None = None
+    home: Home,
+    settings: StackSettings,
+    port: int | None = None,
+    progress: Progress | None = None,
+    *,
+    with_project: bool = True,
+    snapshot: Path | None = None,
 ) -> subprocess.Popen[bytes] | None:
     """Return once the stack is ready: its new supervisor, or None if it was already running.
 
     It is given the sources of the working directory's headwater.yml, whose scans then start.
+    With `snapshot`, it serves that backup instead of the home's data.
     """
-    file = find_file(Path())
+    file = find_file(Path()) if with_project and not snapshot else None
     project = read_project(file) if file else None
-    supervisor = _start(home, settings, port, progress)
+    supervisor = _start(home, settings, port, progress, snapshot)
     try:
         if project:
             _apply(home, project)
@@ -66,32 +74,52 @@ def _apply(home: Home, project: Project) -> None:
 
 
 def _start(
-    home: Home, settings: StackSettings, port: int | None, progress: Progress | None
+    home: Home,
+    settings: StackSettings,
+    port: int | None,
+    progress: Progress | None,
+    snapshot: Path | None,
 ) -> subprocess.Popen[bytes] | None:
-    if settings.neo4j_url and not settings.neo4j_password:
+    if settings.neo4j_url and not (settings.neo4j_password or snapshot):
         raise InvalidInput("HEADWATER_NEO4J_URL is set, so set HEADWATER_NEO4J_PASSWORD too.")
     home.create()
 
     # Another `up` or `down` may be half-way; it ends with a ready stack or a free lock.
     while (home_lock := try_lock(home.lock_file)) is None:
         if url := home.running_url():
-            if port and port != urlsplit(url).port:
-                raise HeadwaterError(
-                    f"Headwater is already running at {url}: "
-                    f"run `headwater down` before you move it to port {port}."
-                )
+            _require_same(home, url, port, snapshot)
             return None
         time.sleep(0.1)
 
     with home_lock:
         clear_remains(home)
+        shutil.rmtree(home.snapshot_dir, ignore_errors=True)
         port, port_lock = reserve_port(port, settings.cache_dir)
         with port_lock:
-            neo4j = None if settings.neo4j_url else install_neo4j(settings, progress)
-            plan = make_plan(home, settings, port, neo4j)
+            if snapshot:
+                own = install_neo4j(settings, progress)
+                plan = make_snapshot_plan(home, settings, port, own, snapshot)
+            else:
+                neo4j = None if settings.neo4j_url else install_neo4j(settings, progress)
+                plan = make_plan(home, settings, port, neo4j)
             supervisor = launch_supervisor(home, plan, [home_lock, port_lock])
     wait_until_ready(home, supervisor)
     return supervisor
+
+
+def _require_same(home: Home, url: str, port: int | None, snapshot: Path | None) -> None:
+    served = home.snapshot()
+    if served != (snapshot and str(snapshot)):
+        what = f"the snapshot {served}" if served else "its own data"
+        raise HeadwaterError(
+            f"This home is serving {what} at {url}: "
+            "run `headwater down` first, or set HEADWATER_HOME to another folder."
+        )
+    if port and port != urlsplit(url).port:
+        raise HeadwaterError(
+            f"Headwater is already running at {url}: "
+            f"run `headwater down` before you move it to port {port}."
+        )
 
 
 def launch_supervisor(home: Home, plan: Plan, locks: Sequence[BinaryIO]) -> subprocess.Popen[bytes]:
@@ -145,6 +173,7 @@ def stop_supervisor(home: Home, supervisor: subprocess.Popen[bytes]) -> None:
     if supervisor.returncode != 0 and (lock := try_lock(home.lock_file)):
         with lock:
             clear_remains(home)
+    home.discard_snapshot()
 
 
 def _fault(home: Home) -> str | None:

@@ -26,6 +26,8 @@ class StackStatus:
     processes: tuple[ProcessStatus, ...] = ()
     #: Why the stack stopped by itself, if it did.
     fault: str | None = None
+    #: The backup that it serves read-only, in place of the home's own data.
+    snapshot: str | None = None
 
 
 def read_status(home: Home) -> StackStatus:
@@ -52,4 +54,5 @@ def read_status(home: Home) -> StackStatus:
         ready=home.running_url() is not None and api_is_ready(state.url),
         url=state.url,
         processes=(ProcessStatus(SUPERVISOR, state.supervisor.pid, "running"), *children),
+        snapshot=home.snapshot(),
     )

@@ -2,6 +2,10 @@
 
 import typer
 
+from headwater.cli.operations import backup, keys, restore, serve
+
 
 def register(root: typer.Typer) -> None:
-    pass
+    for command in (backup.backup, restore.restore, serve.serve):
+        root.command()(command)
+    root.add_typer(keys.app)

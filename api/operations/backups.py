@@ -1,0 +1,105 @@
+"""Taking a backup and restoring one. The files travel as a tar stream."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile, gettempdir
+from typing import IO, Any
+
+from fastapi import FastAPI, Request
+from fastapi.responses import StreamingResponse
+from starlette.requests import ClientDisconnect
+
+from api.operations.access import admin_of
+from api.reader import off_loop
+from api.services import Services
+from graph_schema.backup import archive
+from graph_schema.backup.manifest import BadBackup
+from graph_schema.errors import HeadwaterError
+from graph_schema.keys import KeyFile
+from graph_schema.store.audit import audited
+from graph_schema.store.backup import marker
+
+
+def add_routes(app: FastAPI, services: Services) -> None:
+    @app.post("/api/v1/backup")
+    async def backup(request: Request) -> StreamingResponse:
+        chunks = await off_loop(_take, services, await admin_of(services, request))
+        headers = {"Cache-Control": "no-store"}
+        return StreamingResponse(chunks, media_type="application/x-tar", headers=headers)
+
+    @app.get("/api/v1/restore")
+    async def may_restore(request: Request) -> dict[str, bool]:
+        """So that a client need not send a whole backup to learn that it would be refused."""
+        await admin_of(services, request)
+        await off_loop(_require_room, services, _is_replacing(request))
+        return {"allowed": True}
+
+    @app.post("/api/v1/restore")
+    async def restore(request: Request) -> dict[str, Any]:
+        admin = await admin_of(services, request)
+        with _temporary_space(), TemporaryFile() as body:
+            try:
+                async for chunk in request.stream():
+                    body.write(chunk)
+            except ClientDisconnect:
+                raise BadBackup("The backup was cut off on its way.") from None
+            body.seek(0)
+            return await off_loop(_restore, services, body, admin, _is_replacing(request))
+
+
+def _is_replacing(request: Request) -> bool:
+    return request.query_params.get("replace") == "true"
+
+
+def _take(services: Services, admin: str) -> Iterator[bytes]:
+    # Here and below, so that a server which takes no backup never loads pyarrow.
+    from graph_schema.store.backup.export import write_backup
+
+    audited(services.database, admin, "backup", {}).transact(marker.require_whole)
+    with _temporary_space():
+        # If this fails or nothing is sent, the folder goes when it is collected.
+        draft = TemporaryDirectory(prefix="headwater-backup-")
+        manifest = write_backup(services.database, services.keyring, Path(draft.name))
+
+    def chunks() -> Iterator[bytes]:
+        with draft as folder:
+            yield from archive.packed(archive.files_of(Path(folder), manifest))
+
+    return chunks()
+
+
+def _require_room(services: Services, replacing: bool) -> None:
+    from graph_schema.store.backup.restore import require_empty
+
+    if not replacing:
+        require_empty(services.database)
+
+
+def _restore(services: Services, body: IO[bytes], admin: str, replacing: bool) -> dict[str, Any]:
+    from graph_schema.store.backup.restore import restore_backup
+
+    with TemporaryDirectory(prefix="headwater-restore-") as folder:
+        keys = archive.unpack(body, Path(folder))
+        manifest, losses = restore_backup(
+            services.database,
+            services.keyring,
+            Path(folder),
+            actor=admin,
+            replacing=replacing,
+            key_file=KeyFile.decode(keys) if keys else None,
+        )
+    same_key = manifest.fingerprint_id == services.keyring.keys.fingerprint_id
+    return manifest.summary() | {"lost": asdict(losses), "sameFingerprintKey": same_key}
+
+
+@contextmanager
+def _temporary_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise HeadwaterError(
+            f"The server cannot write to {gettempdir()} ({error.strerror}): "
+            "make room there, or set its TMPDIR."
+        ) from error

@@ -1,0 +1,1 @@
+"""The files of a backup. What goes into them is decided in `store/backup/`."""

@@ -1,0 +1,62 @@
+"""A backup on its way between a client and the server: its files as one plain tar stream."""
+
+import shutil
+import tarfile
+from collections.abc import Iterator
+from functools import partial
+from http.client import HTTPException
+from pathlib import Path
+from typing import IO
+
+from graph_schema.backup.manifest import MANIFEST, TABLE_FILE, BadBackup, Manifest
+
+CHUNK_BYTES = 1 << 20
+_KEY_FILE = "keys.json"
+_END = bytes(2 * tarfile.BLOCKSIZE)
+
+
+def files_of(folder: Path, manifest: Manifest) -> list[Path]:
+    """The manifest comes last, so that whatever is cut off lacks it."""
+    return [*(folder / table.kind.file_name for table in manifest.tables), folder / MANIFEST]
+
+
+def packed(files: list[Path], key_file: str | None = None) -> Iterator[bytes]:
+    if key_file is not None:
+        text = key_file.encode()
+        yield _header(_KEY_FILE, len(text)) + text + _padding(len(text))
+    for path in files:
+        size = path.stat().st_size
+        yield _header(path.name, size)
+        with path.open("rb") as file:
+            yield from iter(partial(file.read, CHUNK_BYTES), b"")
+        yield _padding(size)
+    yield _END
+
+
+def unpack(stream: IO[bytes], folder: Path) -> str | None:
+    """Writes only what is named as a backup's files are. Returns the key file, if it has one."""
+    key_file = None
+    try:
+        with tarfile.open(fileobj=stream, mode="r|") as archive:
+            for member in archive:
+                name = member.name.removeprefix("./")
+                is_plain = member.isreg() and not member.issparse()
+                content = archive.extractfile(member) if is_plain else None
+                if content and name == _KEY_FILE:
+                    key_file = content.read().decode(errors="replace").strip()
+                elif content and (name == MANIFEST or TABLE_FILE.fullmatch(name)):
+                    with (folder / name).open("wb") as file:
+                        shutil.copyfileobj(content, file, CHUNK_BYTES)
+    except (tarfile.TarError, HTTPException, ConnectionError):
+        raise BadBackup("The backup was cut off on its way, or is no tar archive.") from None
+    return key_file
+
+
+def _header(name: str, size: int) -> bytes:
+    member = tarfile.TarInfo(name)
+    member.size, member.mode = size, 0o600
+    return member.tobuf()
+
+
+def _padding(size: int) -> bytes:
+    return bytes(-size % tarfile.BLOCKSIZE)

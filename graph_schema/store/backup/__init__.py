@@ -1,0 +1,1 @@
+"""Taking a backup of a store that is in use, and putting one back."""

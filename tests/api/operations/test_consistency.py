@@ -1,0 +1,93 @@
+"""Others go on writing at each point at which a backup holds no lock."""
+
+from itertools import count
+
+import pytest
+
+from graph_schema.store import elements
+from graph_schema.store.backup.cut import Cut
+from graph_schema.store.writer import SourceWriter
+from tests.support.backups import back_up, content_of, key_file_of, restore
+from tests.support.site import table, write_files
+
+
+def change(site, folder, number):
+    write_files(
+        folder, feed=f"CREATE TABLE feed AS SELECT id AS value, id AS c{number} FROM orders"
+    )
+    site.scan(folder, name="etl")
+    site.draw("feed.value", f"s3://exports/{number}.csv#pan")
+    site.report(f"new {number}", [table(f"postgres://db/shop/public/t{number}", "id")])
+
+
+def after_each_pass(monkeypatch, over, action):
+    real = elements.element_ids
+
+    def passing(database, match, **parameters):
+        yield from real(database, match, **parameters)
+        if over in match:
+            action()
+
+    monkeypatch.setattr(elements, "element_ids", passing)
+
+
+def test_what_is_committed_after_its_moment_is_not_in_a_backup(site, estate, tmp_path, monkeypatch):
+    keys, graph = key_file_of(site), site.graph()
+    before = content_of(site, "AuditEntry", "Token", "Asset", "Statement")
+    [drawn] = site.relationships("cards.csv.pan", "direction: UPSTREAM")
+
+    def meanwhile():
+        change(site, estate, 1)
+        site.query("mutation($id: ID!) { removeRelationship(id: $id) }", id=drawn["id"])
+
+    with monkeypatch.context() as patch:
+        after_each_pass(patch, ":Asset|", meanwhile)
+        folder = back_up(site, tmp_path / "backup")
+    assert site.graph() != graph
+    site.reset()
+    restore(site, folder, keys)
+    assert content_of(site, "AuditEntry", "Token", "Asset", "Statement") == before
+    assert site.graph() == graph
+    assert site.query("{ firstBrokenAuditEntry }") is None
+
+
+def test_a_source_that_keeps_committing_is_caught_up_with(site, estate, tmp_path, monkeypatch):
+    keys, numbers, take = key_file_of(site), count(), Cut.take
+
+    def late(tx):
+        change(site, estate, next(numbers))
+        return take(tx)
+
+    monkeypatch.setattr(Cut, "take", late)
+    folder = back_up(site, tmp_path / "backup")
+    before = content_of(site, "AuditEntry", "Token")
+    site.reset()
+    restore(site, folder, keys)
+    assert content_of(site, "AuditEntry", "Token") == before
+
+
+@pytest.mark.parametrize("step", ["commit", "close"])
+def test_a_scan_under_way_is_wholly_in_or_wholly_out(site, tmp_path, monkeypatch, step):
+    orders = "postgres://db/shop/public/orders"
+    site.report("shop", [table(orders, "id")])
+    scripts = write_files(tmp_path / "sql", feed="CREATE TABLE feed AS SELECT * FROM orders")
+    site.scan(scripts, dialect="postgres", runsIn="postgres://db/shop")
+    old, real, folder = site.graph(), getattr(SourceWriter, step), tmp_path / "backup"
+
+    def interrupted(writer, *arguments):
+        if not folder.exists():
+            back_up(site, folder)
+        return real(writer, *arguments)
+
+    monkeypatch.setattr(SourceWriter, step, interrupted)
+    job = site.report("shop", [table(orders, "card")])
+    new = site.graph()
+    site.reset()
+    restore(site, folder)
+    site.runner.upkeep()
+
+    assert (site.graph(), site.job(job["id"])["state"]) == (
+        (old, "CANCELLED") if step == "commit" else (new, "SUCCEEDED")
+    )
+    site.report("shop", [table(orders, "card")])
+    assert site.graph() == new
