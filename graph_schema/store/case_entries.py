@@ -6,6 +6,11 @@ from datetime import datetime
 from enum import StrEnum
 
 from graph_schema.store.database import Row, Runner, Transaction, to_time
+from graph_schema.store.torn import having, read_whole
+
+_IS_WHOLE = having("entry", ("id", "case", "kind", "author", "createdAt", "content"))
+#: One with no kind is torn, and must be read again.
+_OF_KIND = "WITH properties(e) AS entry WHERE coalesce(entry.kind, $kind) = $kind RETURN entry"
 
 
 class EntryKind(StrEnum):
@@ -55,23 +60,14 @@ def amend(tx: Transaction, entry: Entry, changes: Row) -> Entry:
 
 
 def get(runner: Runner, entry_id: str, kind: EntryKind) -> Entry | None:
-    rows = runner.read(
-        "MATCH (e:CaseEntry {id: $id, kind: $kind}) RETURN properties(e) AS entry",
-        id=entry_id,
-        kind=kind.value,
-    )
+    query = f"MATCH (e:CaseEntry {{id: $id}}) {_OF_KIND}"
+    rows = read_whole(runner, _IS_WHOLE, query, id=entry_id, kind=kind.value)
     return _to_entry(rows[0]["entry"]) if rows else None
 
 
 def of_case(runner: Runner, case_id: str, kind: EntryKind) -> list[Entry]:
-    rows = runner.read(
-        """
-        MATCH (e:CaseEntry {case: $case}) WHERE e.kind = $kind
-        RETURN properties(e) AS entry ORDER BY e.createdAt, e.id
-        """,
-        case=case_id,
-        kind=kind.value,
-    )
+    query = f"MATCH (e:CaseEntry {{case: $case}}) {_OF_KIND} ORDER BY entry.createdAt, entry.id"
+    rows = read_whole(runner, _IS_WHOLE, query, case=case_id, kind=kind.value)
     return [_to_entry(row["entry"]) for row in rows]
 
 

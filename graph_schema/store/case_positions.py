@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from graph_schema.digests import digest
 from graph_schema.store.database import Runner, Transaction
+from graph_schema.store.torn import has_no_null, read_whole
 from graph_schema.urn import Urn
 
 Point = tuple[float, float]
@@ -20,7 +21,9 @@ def put(tx: Transaction, case_id: str, positions: Mapping[Urn, Point]) -> None:
 
 
 def of_case(runner: Runner, case_id: str) -> dict[Urn, Point]:
-    rows = runner.read(
+    rows = read_whole(
+        runner,
+        has_no_null,
         "MATCH (p:CasePosition {case: $case}) RETURN p.urn AS urn, p.x AS x, p.y AS y ORDER BY urn",
         case=case_id,
     )

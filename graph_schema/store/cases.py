@@ -1,15 +1,21 @@
 """Cases, and the assets that they hold."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from graph_schema.digests import digest
 from graph_schema.store.database import Row, Runner, Transaction, to_optional_time, to_time
+from graph_schema.store.torn import has_no_null, having, read_whole
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import CaseStatus, Severity
 
-_OPEN_TO_USER = "(NOT c.restricted OR $user IN c.members)"
+_REQUIRED = ["id", "title", "author", "createdAt", "status", "restricted", "members", "version"]
+_IS_WHOLE = having("stored", _REQUIRED)
+#: Such a case passes every filter, so that it is read again and not left out.
+_TORN = f"any(key IN {_REQUIRED} WHERE stored[key] IS NULL)"
+_OPEN_TO_USER = "(NOT stored.restricted OR $user IN stored.members)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +33,8 @@ class Case:
     #: Rises with each edit of the fields above.
     version: int
     closed_at: datetime | None
+    #: Who last changed each field.
+    set_by: Mapping[str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,37 +58,43 @@ def create(tx: Transaction, case_id: str, title: str, author: str) -> None:
     )
 
 
-def update(tx: Transaction, case_id: str, changes: Row) -> Case:
+def update(tx: Transaction, case: Case, changes: Row, user: str) -> Case:
+    def differs(name: str, value: object) -> bool:
+        return getattr(case, name) != (tuple(value) if isinstance(value, list) else value)
+
+    set_by = {**case.set_by, **{name: user for name in changes if differs(name, changes[name])}}
     [row] = tx.run(
         """
         MATCH (c:Case {id: $id}) SET c += $changes, c.version = c.version + 1
         SET c.closedAt = CASE WHEN c.status = 'CLOSED' THEN timestamp() END
-        RETURN properties(c) AS case
+        RETURN properties(c) AS stored
         """,
-        id=case_id,
-        changes=changes,
+        id=case.id,
+        changes=changes | {"setBy": json.dumps(set_by)},
     )
-    return _to_case(row["case"])
+    return _to_case(row["stored"])
 
 
 def by_id(runner: Runner, ids: Sequence[str], user: str) -> dict[str, Case]:
-    rows = runner.read(
-        f"UNWIND $ids AS id MATCH (c:Case {{id: id}}) WHERE {_OPEN_TO_USER} "
-        "RETURN id, properties(c) AS case",
-        ids=list(ids),
-        user=user,
-    )
-    return {row["id"]: _to_case(row["case"]) for row in rows}
+    query = f"""
+        UNWIND $ids AS id MATCH (c:Case {{id: id}}) WITH id, properties(c) AS stored
+        WHERE {_TORN} OR {_OPEN_TO_USER} RETURN id, stored
+    """
+    rows = read_whole(runner, _IS_WHOLE, query, ids=list(ids), user=user)
+    return {row["id"]: _to_case(row["stored"]) for row in rows}
 
 
 def newest(runner: Runner, wanted: CaseFilter, before: str | None, limit: int) -> list[Case]:
-    ending = "AND c.id < $before RETURN properties(c) AS case ORDER BY c.id DESC LIMIT $limit"
-    rows = _matching(runner, wanted, ending, before=before or "~", limit=limit)
-    return [_to_case(row["case"]) for row in rows]
+    query, parameters = _matching(wanted, before)
+    query += " RETURN stored ORDER BY id DESC LIMIT $limit"
+    rows = read_whole(runner, _IS_WHOLE, query, limit=limit, **parameters)
+    return [_to_case(row["stored"]) for row in rows]
 
 
 def count(runner: Runner, wanted: CaseFilter) -> int:
-    return int(_matching(runner, wanted, "RETURN count(c) AS total")[0]["total"])
+    query, parameters = _matching(wanted, None)
+    query += f" RETURN count(*) AS total, count(CASE WHEN {_TORN} THEN 1 END) AS torn"
+    return int(read_whole(runner, lambda row: not row["torn"], query, **parameters)[0]["total"])
 
 
 def add_assets(tx: Transaction, case_id: str, urns: Iterable[Urn], author: str) -> None:
@@ -104,24 +118,23 @@ def remove_assets(tx: Transaction, case_id: str, urns: Iterable[Urn]) -> None:
 
 
 def assets_of(runner: Runner, case_id: str) -> list[Urn]:
-    rows = runner.read(
+    rows = read_whole(
+        runner,
+        has_no_null,
         "MATCH (held:CaseAsset {case: $case}) RETURN held.urn AS urn ORDER BY held.addedAt, urn",
         case=case_id,
     )
     return [Urn.parse(row["urn"]) for row in rows]
 
 
-def _matching(runner: Runner, wanted: CaseFilter, ending: str, **parameters: object) -> list[Row]:
-    return runner.read(
-        f"""
-        MATCH (c:Case) WHERE {_OPEN_TO_USER} AND ($status IS NULL OR c.status = $status)
-        AND toLower(c.title) CONTAINS toLower($search) {ending}
-        """,
-        user=wanted.user,
-        status=wanted.status and wanted.status.value,
-        search=wanted.search or "",
-        **parameters,
-    )
+def _matching(wanted: CaseFilter, before: str | None) -> tuple[str, Row]:
+    query = f"""
+        MATCH (c:Case) WHERE c.id < $before WITH c.id AS id, properties(c) AS stored
+        WHERE {_TORN} OR ({_OPEN_TO_USER} AND ($status IS NULL OR stored.status = $status)
+            AND toLower(stored.title) CONTAINS toLower($search))
+    """
+    parameters = {"user": wanted.user, "search": wanted.search or "", "before": before or "~"}
+    return query, parameters | {"status": wanted.status and wanted.status.value}
 
 
 def _to_case(stored: Row) -> Case:
@@ -138,4 +151,5 @@ def _to_case(stored: Row) -> Case:
         tuple(stored["members"]),
         stored["version"],
         to_optional_time(stored.get("closedAt")),
+        json.loads(stored.get("setBy", "{}")),
     )

@@ -12,6 +12,7 @@ from graph_schema.store.edge_reads import EDGE, StoredEdge, to_edges
 from graph_schema.store.layout import FactRow, to_row
 from graph_schema.store.singleton import lock_store
 from graph_schema.store.snapshot import manual_source
+from graph_schema.store.torn import having, read_whole
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import LineageKind, Method, RelationshipClass
 
@@ -19,6 +20,7 @@ from graph_schema.vocabulary import LineageKind, Method, RelationshipClass
 _TABLE_GRAIN = ".tables"
 #: A bulk mapping's node has this label too, but only its own jobs change its edges.
 _STANDING = "m.removedAt IS NULL AND NOT m:Mapping"
+_IS_WHOLE = having("edge", ("id", "from", "to", "class", "author", "tentative", "createdAt"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,9 +90,9 @@ def redraw(tx: Transaction, edge_id: str, drawing: Drawing) -> StoredEdge:
     return to_edges(row["edge"] for row in rows)[0]
 
 
-def standing(runner: Runner, relationship_id: str) -> ManualEdge | None:
+def standing(tx: Transaction, relationship_id: str) -> ManualEdge | None:
     """The edge that has this id at either grain, unless it has been removed."""
-    rows = runner.read(
+    rows = tx.run(
         f"MATCH (m:ManualEdge {{id: $id}}) WHERE {_STANDING} RETURN properties(m) AS edge",
         id=relationship_id.removesuffix(_TABLE_GRAIN),
     )
@@ -119,7 +121,9 @@ def follow_aliases(tx: Transaction, before: AliasRules, after: AliasRules, now: 
 
 
 def by_id(runner: Runner, ids: Sequence[str]) -> dict[str, ManualEdge]:
-    rows = runner.read(
+    rows = read_whole(
+        runner,
+        _IS_WHOLE,
         "UNWIND $ids AS id MATCH (m:ManualEdge {id: id}) RETURN properties(m) AS edge",
         ids=list(ids),
     )

@@ -4,18 +4,17 @@ import secrets
 from dataclasses import dataclass
 from datetime import timedelta
 
-from graph_schema.store.database import Database, lock
+from graph_schema.store import tokens
+from graph_schema.store.database import Database, Row, Transaction, lock
 from graph_schema.store.tokens import hashed
+from graph_schema.store.torn import having, read_whole
 from graph_schema.vocabulary import Role
 
-#: A session ends with the token that began it.
-_STANDING = """
-    s.expiresAt > timestamp() AND (s.token IS NULL OR EXISTS {
-        MATCH (t:Token {id: s.token})
-        WHERE t.revokedAt IS NULL AND coalesce(t.expiresAt > timestamp(), true)
-    })
+_WITH_TOKEN = """
+    WITH properties(s) AS session OPTIONAL MATCH (t:Token {id: session.token})
+    RETURN session, properties(t) AS token, timestamp() AS now
 """
-_HOLDER = "s.name AS name, s.role AS role, s.token AS token"
+_HAS_ALL = having("session", ("hash", "name", "role", "link", "expiresAt"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,24 +43,35 @@ def begin(database: Database, holder: Holder, lasts: timedelta, *, link: bool = 
     return secret
 
 
-def holder_of(database: Database, secret: str) -> Holder | None:
-    rows = database.read(
-        f"MATCH (s:Session {{hash: $hash, link: false}}) WHERE {_STANDING} RETURN {_HOLDER}",
-        hash=hashed(secret),
-    )
-    return Holder(rows[0]["name"], Role(rows[0]["role"]), rows[0]["token"]) if rows else None
+def holder_of(database: Database, secret: str, *, or_link: bool = False) -> Holder | None:
+    query = f"MATCH (s:Session {{hash: $hash}}) {_WITH_TOKEN}"
+    rows = read_whole(database, _is_whole, query, hash=hashed(secret))
+    return _holder(rows[0]) if rows and (or_link or not rows[0]["session"]["link"]) else None
 
 
 def redeem(database: Database, secret: str) -> Holder | None:
-    rows = database.write(
-        f"""
-        MATCH (s:Session {{hash: $hash, link: true}}) {lock("s")}
-        WITH s WHERE {_STANDING} SET s.expiresAt = 0 RETURN {_HOLDER}
-        """,
-        hash=hashed(secret),
-    )
-    return Holder(rows[0]["name"], Role(rows[0]["role"]), rows[0]["token"]) if rows else None
+    def work(tx: Transaction) -> Holder | None:
+        link = "MATCH (s:Session {hash: $hash, link: true})"
+        rows = read_whole(tx, _is_whole, f"{link} {lock('s')} {_WITH_TOKEN}", hash=hashed(secret))
+        tx.run(f"{link} SET s.expiresAt = 0", hash=hashed(secret))
+        return _holder(rows[0]) if rows else None
+
+    return database.transact(work)
 
 
 def end(database: Database, secret: str) -> None:
     database.write("MATCH (s:Session {hash: $hash}) DELETE s", hash=hashed(secret))
+
+
+def _is_whole(row: Row) -> bool:
+    return _HAS_ALL(row) and (row["token"] is None or tokens.is_whole(row))
+
+
+def _holder(row: Row) -> Holder | None:
+    """A session ends with the token that began it."""
+    session, token, now = row["session"], row["token"], row["now"]
+    if session["expiresAt"] <= now or (
+        "token" in session and not (token and tokens.stands(token, now))
+    ):
+        return None
+    return Holder(session["name"], Role(session["role"]), session.get("token"))

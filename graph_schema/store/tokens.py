@@ -16,10 +16,12 @@ from graph_schema.store.database import (
 )
 from graph_schema.store.ids import new_id
 from graph_schema.store.singleton import lock_store
+from graph_schema.store.torn import having, read_whole
 from graph_schema.vocabulary import Role
 
 BOOTSTRAP = "bootstrap"
 _LONGEST_NAME = 200
+is_whole = having("token", ("id", "hash", "name", "role", "createdAt", "owner"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,15 +83,14 @@ def ensure_bootstrap(database: Database, secret: str) -> None:
 
 
 def authenticate(database: Database, secret: str) -> Token | None:
-    rows = database.read(
-        """
-        MATCH (t:Token {hash: $hash})
-        WHERE t.revokedAt IS NULL AND coalesce(t.expiresAt > timestamp(), true)
-        RETURN properties(t) AS token
-        """,
-        hash=hashed(secret),
-    )
-    return _to_token(rows[0]["token"]) if rows else None
+    query = "MATCH (t:Token {hash: $hash}) RETURN properties(t) AS token, timestamp() AS now"
+    rows = read_whole(database, is_whole, query, hash=hashed(secret))
+    return _to_token(rows[0]["token"]) if rows and stands(**rows[0]) else None
+
+
+def stands(token: Row, now: int) -> bool:
+    """Judged on a whole reading: in a torn one, `revokedAt` and `expiresAt` are missing too."""
+    return "revokedAt" not in token and bool(token.get("expiresAt", now + 1) > now)
 
 
 def revoke(database: Database, id_or_name: str) -> Token:
@@ -110,7 +111,9 @@ def revoke(database: Database, id_or_name: str) -> Token:
 
 
 def listed(database: Database) -> list[Token]:
-    rows = database.read("MATCH (t:Token) RETURN properties(t) AS token ORDER BY t.id")
+    rows = read_whole(
+        database, is_whole, "MATCH (t:Token) RETURN properties(t) AS token ORDER BY t.id"
+    )
     return [_to_token(row["token"]) for row in rows]
 
 

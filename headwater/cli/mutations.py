@@ -1,5 +1,7 @@
 """Sending a mutation whose arguments are all variables."""
 
+import json
+
 from headwater.cli.output import tell
 from headwater.cli.render.text import warning
 from headwater.client import Client, Json
@@ -15,5 +17,8 @@ def mutate(field: str, selection: str, **arguments: tuple[str, object]) -> Json:
     reply = Client.from_environment().checked(document, **values)
     if blanked := reply.get("extensions", {}).get("blanked"):
         tell([warning(f"This was blanked before your text was stored: {', '.join(blanked)}.")])
+    for old in reply.get("extensions", {}).get("replaced", ()):
+        value = json.dumps(old["value"], ensure_ascii=False)
+        tell([warning(f"This replaced the {old['field']} that {old['author']} had set: {value}.")])
     result: Json = reply["data"][field]
     return result

@@ -1,12 +1,13 @@
 """A case's pinned edges, held against the graph as it is today."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from graph_schema.aliases import AliasRules
-from graph_schema.store import aliases, cases, edge_reads, manual_edges, pins
+from graph_schema.store import aliases, audit, cases, edge_reads, manual_edges, pins
+from graph_schema.store.database import Transaction
 from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.store.pins import Pin
 from graph_schema.store.snapshot import Snapshot
@@ -82,6 +83,23 @@ def unpinned_edges(
     """All of them, or those that touch the assets that are being added."""
     new = (e.edge for e in evidence_of(snapshot, case_id, added) if e.status is EvidenceStatus.NEW)
     return [e for e in new if not added or e.from_urn in added or e.to_urn in added]
+
+
+def edges_to_pin(
+    snapshot: Snapshot, case_id: str, added: Collection[Urn] = ()
+) -> Callable[[Transaction], list[StoredEdge]]:
+    """`unpinned_edges`, for a transaction that holds the case.
+
+    They are found ahead of the lock, and again under it only if a colleague came in between.
+    """
+    changes = audit.count(snapshot.database, case_id)
+    edges = unpinned_edges(snapshot, case_id, added)
+
+    def under_lock(tx: Transaction) -> list[StoredEdge]:
+        is_current = audit.count(tx, case_id) == changes
+        return edges if is_current else unpinned_edges(snapshot, case_id, added)
+
+    return under_lock
 
 
 def _place(edge: StoredEdge, rules: AliasRules) -> Hashable:

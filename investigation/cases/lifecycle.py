@@ -1,5 +1,7 @@
 """Opening, editing and closing a case."""
 
+from dataclasses import asdict
+
 from graph_schema.errors import Conflict, Forbidden, InvalidInput
 from graph_schema.store import cases, pins
 from graph_schema.store.cases import Case
@@ -8,11 +10,13 @@ from graph_schema.store.ids import new_id
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.vocabulary import CaseStatus
 from investigation.cases.access import change_case, require_case
-from investigation.cases.evidence import unpinned_edges
+from investigation.cases.evidence import edges_to_pin
+from investigation.cases.replacing import Replaced, note_replaced
 from investigation.writing import checked_name
 
 LONGEST_TITLE = 500
 MOST_MEMBERS = 500
+_MEMBER_STEPS = ("add_members", "remove_members")
 
 
 def create_case(database: Database, title: str, user: str) -> Case:
@@ -27,46 +31,56 @@ def create_case(database: Database, title: str, user: str) -> Case:
 
 def update_case(
     snapshot: Snapshot, case_id: str, changes: Row, expected_version: int | None, user: str
-) -> Case:
+) -> tuple[Case, list[Replaced]]:
     """`changes` holds the fields to set, with None for one to clear. Closing pins what shows."""
     if any(changes.get(key, "") is None for key in ("title", "status", "restricted", "members")):
         raise InvalidInput("A case's title, status, restriction and members cannot be null.")
     if "title" in changes:
         changes["title"] = _checked_title(changes["title"])
-    closing = changes.get("status") == CaseStatus.CLOSED
     require_case(snapshot.database, case_id, user)
-    to_pin = unpinned_edges(snapshot, case_id) if closing else []
+    to_pin = edges_to_pin(snapshot, case_id) if changes.get("status") == CaseStatus.CLOSED else None
 
-    def work(tx: Transaction) -> Case:
+    def work(tx: Transaction) -> tuple[Case, list[Replaced]]:
         case = change_case(tx, case_id, user)
         if expected_version not in (None, case.version):
             raise Conflict(
                 f"Someone has edited the case meanwhile: it is at version {case.version}."
             )
-        touches_members = "members" in changes or "restricted" in changes
-        if touches_members and user not in case.members:
-            raise Forbidden("Only a member can restrict a case, or change its members.")
-        # Nobody can lock out themselves or the author, so someone can always let others in.
-        named = (checked_name(name.strip()) for name in changes.get("members", case.members))
-        members = list(dict.fromkeys([*filter(None, named), user, case.author]))
-        if len(members) > MOST_MEMBERS:
-            raise InvalidInput(f"A case may have at most {MOST_MEMBERS} members.")
+        fields = {name: value for name, value in changes.items() if name not in _MEMBER_STEPS}
+        members = _members(case, changes, user)
+        if not changes.keys().isdisjoint({"members", "restricted", *_MEMBER_STEPS}):
+            if user not in case.members:
+                raise Forbidden("Only a member can restrict a case, or change its members.")
+            fields["members"] = members
         assignee = changes.get("assignee", case.assignee)
         if changes.get("restricted", case.restricted) and assignee not in (None, *members):
             raise InvalidInput("The assignee of a restricted case must be one of its members.")
-        pins.pin(tx, case_id, to_pin, user)
-        return cases.update(
-            tx, case_id, changes | ({"members": members} if touches_members else {})
-        )
+        if to_pin:
+            pins.pin(tx, case_id, to_pin(tx), user)
+        outright = {name: value for name, value in fields.items() if name in changes}
+        replaced = note_replaced(tx, asdict(case), outright, case.set_by, user)
+        return cases.update(tx, case, fields, user), replaced
 
     return snapshot.database.transact(work)
 
 
+def _members(case: Case, changes: Row, user: str) -> list[str]:
+    named = [*changes.get("members", case.members), *(changes.get("add_members") or ())]
+    removed = {"", *(name.strip() for name in changes.get("remove_members") or ())}
+    kept = (checked_name(name.strip()) for name in named if name.strip() not in removed)
+    # Nobody can lock out themselves or the author, so someone can always let others in.
+    members = list(dict.fromkeys([*kept, user, case.author]))
+    if len(members) > MOST_MEMBERS:
+        raise InvalidInput(f"A case may have at most {MOST_MEMBERS} members.")
+    return members
+
+
 def reopen_case(database: Database, case_id: str, user: str) -> Case:
     def work(tx: Transaction) -> Case:
-        if change_case(tx, case_id, user, even_closed=True).status is not CaseStatus.CLOSED:
+        case = change_case(tx, case_id, user, even_closed=True)
+        if case.status is not CaseStatus.CLOSED:
             raise Conflict("The case is not closed.")
-        return cases.update(tx, case_id, {"status": CaseStatus.OPEN.value})
+        return cases.update(tx, case, {"status": CaseStatus.OPEN.value}, user)
 
     return database.transact(work)
 

@@ -7,11 +7,13 @@ from graph_schema.store import case_entries
 from graph_schema.store.case_entries import Entry, EntryKind
 from graph_schema.store.database import Database, Row, Runner, Transaction
 from graph_schema.store.ids import new_id
+from graph_schema.store.singleton import lock_store
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.vocabulary import HypothesisStatus, Stance
 from investigation import names
 from investigation.cases.access import change_case, find_case
 from investigation.cases.evidence import evidence_of
+from investigation.cases.replacing import Replaced, note_replaced
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,11 +33,15 @@ def add_hypothesis(database: Database, case_id: str, text: str, user: str) -> Hy
 
 def judge(
     database: Database, hypothesis_id: str, status: HypothesisStatus, user: str
-) -> Hypothesis:
-    def work(tx: Transaction) -> Hypothesis:
+) -> tuple[Hypothesis, list[Replaced]]:
+    def work(tx: Transaction) -> tuple[Hypothesis, list[Replaced]]:
+        lock_store(tx)
         entry = _hypothesis(tx, hypothesis_id, user)
         change_case(tx, entry.case_id, user)
-        return _with_grounds(tx, case_entries.amend(tx, entry, {"status": status}))
+        verdict, set_by = {"status": status}, {"status": entry.content.get("judgedBy", user)}
+        replaced = note_replaced(tx, entry.content, verdict, set_by, user)
+        judged = case_entries.amend(tx, entry, verdict | {"judgedBy": user})
+        return _with_grounds(tx, judged), replaced
 
     return database.transact(work)
 

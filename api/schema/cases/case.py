@@ -5,12 +5,13 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info
-from api.reader import Reader, off_loop
+from api.reader import Reader
 from api.schema.audit import AuditConnection, audit_page
 from api.schema.cases.reasoning import Hypothesis, Note
 from api.schema.cases.uploads import Upload
 from api.schema.graph import Asset, Relationship, to_assets, to_relationships
 from api.schema.paging import Counted, id_after, page
+from api.threads import off_loop
 from graph_schema.store import case_entries, cases
 from graph_schema.store.case_entries import EntryKind
 from graph_schema.store.cases import CaseFilter

@@ -5,8 +5,9 @@ from typing import Annotated
 import strawberry
 
 from api.context import Info, IsAnalyst, given_fields
-from api.reader import off_loop
+from api.http_context import tell_replaced
 from api.schema.cases.case import Case
+from api.threads import off_loop
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import CaseStatus, Direction, Severity
 from investigation.cases import graph, lifecycle, positions
@@ -23,6 +24,10 @@ class CaseChanges:
     members: list[str] | None = strawberry.field(
         default=strawberry.UNSET, description="Owners of tokens, or names from company sign-in."
     )
+    add_members: list[str] | None = strawberry.field(
+        default=strawberry.UNSET, description="Unlike `members`, it keeps whom others have added."
+    )
+    remove_members: list[str] | None = strawberry.UNSET
 
 
 @strawberry.input
@@ -43,7 +48,8 @@ class CaseMutations:
     @strawberry.mutation(
         permission_classes=[IsAnalyst],
         description="Closing pins what the case shows, and locks it. With `expectedVersion`, the "
-        "edit is refused if someone else's came first.",
+        "edit is refused if someone else's came first. Without it, the reply's "
+        "`extensions.replaced` holds each value of a colleague's that the edit replaced.",
     )
     async def update_case(
         self,
@@ -59,7 +65,9 @@ class CaseMutations:
             for name, value in given_fields(changes).items()
         }
         update = (context.reader.snapshot, id, fields, expected_version, context.user)
-        return Case.of(await off_loop(lifecycle.update_case, *update))
+        case, replaced = await off_loop(lifecycle.update_case, *update)
+        tell_replaced(info, replaced)
+        return Case.of(case)
 
     @strawberry.mutation(permission_classes=[IsAnalyst])
     async def reopen_case(self, info: Info, id: strawberry.ID) -> Case:

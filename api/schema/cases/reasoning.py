@@ -5,7 +5,8 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info, IsAnalyst
-from api.reader import off_loop
+from api.http_context import tell_replaced
+from api.threads import off_loop
 from graph_schema.store.case_entries import Entry
 from graph_schema.vocabulary import HypothesisStatus, Stance
 from investigation.cases import reasoning
@@ -102,6 +103,8 @@ class ReasoningMutations:
         self, info: Info, id: strawberry.ID, status: HypothesisStatus
     ) -> Hypothesis:
         context = info.context
-        return Hypothesis.of(
-            await off_loop(reasoning.judge, context.database, id, status, context.user)
+        judged, replaced = await off_loop(
+            reasoning.judge, context.database, id, status, context.user
         )
+        tell_replaced(info, replaced)
+        return Hypothesis.of(judged)

@@ -6,7 +6,7 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info, IsViewer
-from api.reader import off_loop
+from api.threads import off_loop
 from graph_schema.vocabulary import ReportFormat
 from investigation.report.export import export_case, recorded_export
 

@@ -6,9 +6,9 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info, IsAnalyst
-from api.reader import off_loop
 from api.schema.graph import Asset, load_asset
 from api.schema.sources import Job
+from api.threads import off_loop
 from graph_schema.errors import InvalidInput, LimitExceeded
 from graph_schema.store import jobs
 from graph_schema.store.case_entries import Entry

@@ -45,6 +45,10 @@ query Timeline($id: ID!, $first: Int!) {{
 
 Status = Annotated[CaseStatus | None, typer.Option(case_sensitive=False)]
 Conclusion = Annotated[str | None, typer.Option(metavar="TEXT")]
+IfVersion = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Refuse if the case was edited since `show` gave this version."),
+]
 
 app = typer.Typer()
 
@@ -99,18 +103,27 @@ def edit(
         list[str] | None,
         typer.Option("--member", metavar="NAME", help="Repeat it: it sets them all."),
     ] = None,
+    add_member: Annotated[list[str] | None, typer.Option(metavar="NAME")] = None,
+    remove_member: Annotated[list[str] | None, typer.Option(metavar="NAME")] = None,
+    if_version: IfVersion = None,
     as_json: AsJson = False,
 ) -> None:
     """Change a case's fields."""
     given: Json = {"title": title, "status": status, "severity": severity, "assignee": assignee}
     given |= {"conclusion": conclusion, "restricted": restricted, "members": members}
-    _update(case_id, given, as_json)
+    given |= {"addMembers": add_member, "removeMembers": remove_member}
+    _update(case_id, given, if_version, as_json)
 
 
 @app.command()
-def close(case_id: CaseId, conclusion: Conclusion = None, as_json: AsJson = False) -> None:
+def close(
+    case_id: CaseId,
+    conclusion: Conclusion = None,
+    if_version: IfVersion = None,
+    as_json: AsJson = False,
+) -> None:
     """Pin all that the case shows, and lock it."""
-    _update(case_id, {"status": CaseStatus.CLOSED, "conclusion": conclusion}, as_json)
+    _update(case_id, {"status": CaseStatus.CLOSED, "conclusion": conclusion}, if_version, as_json)
 
 
 @app.command()
@@ -120,13 +133,19 @@ def reopen(case_id: CaseId, as_json: AsJson = False) -> None:
     show(case, case_heading(case), as_json)
 
 
-def _update(case_id: str, given: Json, as_json: bool) -> None:
+def _update(case_id: str, given: Json, version: int | None, as_json: bool) -> None:
     changes = {
         key: None if value == "" else value for key, value in given.items() if value is not None
     }
     if not changes:
         raise InvalidInput("Say what to change: see `headwater case edit --help`.")
-    case = mutate("updateCase", CASE_FIELDS, id=("ID!", case_id), changes=("CaseChanges!", changes))
+    case = mutate(
+        "updateCase",
+        CASE_FIELDS,
+        id=("ID!", case_id),
+        changes=("CaseChanges!", changes),
+        expectedVersion=("Int", version),
+    )
     show(case, case_heading(case), as_json)
 
 

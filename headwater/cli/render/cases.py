@@ -39,6 +39,7 @@ def case_heading(case: Json) -> Iterator[Line]:
         "Severity": case["severity"] and _word(case["severity"]),
         "Assignee": case["assignee"],
         "Opened": f"{local_time(case['createdAt'])} by {case['author']}",
+        "Version": str(case["version"]),
         "Only for": case["restricted"] and ", ".join(case["members"]),
         "Conclusion": one_line(case["conclusion"] or ""),
     }
