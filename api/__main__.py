@@ -17,6 +17,9 @@ from graph_schema.store.migrations import prepare_store
 from jobs.app import make_app
 from jobs.queue import JobQueue
 from jobs.settings import JobSettings
+from observability.logs import configure
+
+log = logging.getLogger("api")
 
 #: A client is told soon that Neo4j is away, where a worker would wait for it.
 _PATIENCE_SECONDS = 1
@@ -26,18 +29,20 @@ def start_services() -> Services:
     settings, store = load_settings(ApiSettings), load_settings(StoreSettings)
     queue = JobQueue(make_app(load_settings(JobSettings)))
     prepare_store(store)
-    database = Database.connect(store, patience=_PATIENCE_SECONDS)
+    database = Database.connect(
+        store, patience=_PATIENCE_SECONDS, silence=settings.max_store_silence_seconds
+    )
     if settings.bootstrap_token:
         tokens.ensure_bootstrap(database, settings.bootstrap_token.get_secret_value())
     return Services(settings, database, store.keyring(), queue)
 
 
 def main() -> int:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    configure("api")
     try:
         services = start_services()
     except HeadwaterError as error:
-        print(error, file=sys.stderr)
+        log.error("%s", error)
         return 1 if isinstance(error, Unavailable) else os.EX_CONFIG
     uvicorn.run(
         create_app(services),
@@ -45,7 +50,9 @@ def main() -> int:
         port=services.settings.port,
         # An address can hold a query, and a query a connection URL.
         access_log=False,
+        log_config=None,
         log_level="warning",
+        forwarded_allow_ips=list(services.settings.trusted_proxies),
         timeout_graceful_shutdown=5,
     )
     services.database.close()

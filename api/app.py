@@ -1,71 +1,46 @@
 """The routes."""
 
-import json
-
 from fastapi import FastAPI, Request
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import JSONResponse, Response
+from fastapi.responses import Response
 
-from api import browser_session, endpoint, openlineage, operations, pages
-from api.errors import Unauthenticated, describe
+from api import browser_session, endpoint, monitoring, openlineage, operations, pages
 from api.mcp import http as mcp
-from api.reader import off_loop
+from api.replies import refusal
 from api.services import Services
-from graph_schema.errors import Forbidden, HeadwaterError, TimedOut, Unavailable
-from graph_schema.store.database import StoreRefused
-from graph_schema.store.migrations import MIGRATIONS, stored_format
-
-_STATUS = {
-    Unauthenticated: 401,
-    Forbidden: 403,
-    endpoint.TooLarge: 413,
-    Unavailable: 503,
-    StoreRefused: 503,
-    TimedOut: 504,
-}
-_READY_SECONDS = 3
-
-
-class _JsonResponse(JSONResponse):
-    def render(self, content: object) -> bytes:
-        # A name from a file system that is not UTF-8 can hold half of a surrogate pair.
-        return json.dumps(content, ensure_ascii=False).encode(errors="replace")
+from api.traffic.admission import Admission
+from api.traffic.clients import Clients
+from api.traffic.record import Record
+from graph_schema.errors import HeadwaterError
+from observability.request_metrics import RequestMetrics
 
 
 def create_app(services: Services) -> FastAPI:
     app = FastAPI(title="Headwater", docs_url=None, redoc_url=None, openapi_url=None)
+    clients, metrics = Clients(services), RequestMetrics()
+    # The last one added is the outermost. Another site's page must be able to read a refusal.
+    app.add_middleware(Admission, services, clients)
     if services.settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
             allow_origins=services.settings.cors_origins,
             allow_methods=["GET", "POST"],
-            allow_headers=["Authorization", "Content-Type"],
+            allow_headers=["Authorization", "Content-Type", "X-Request-ID"],
+            expose_headers=["Retry-After", "X-Request-ID"],
         )
+    app.add_middleware(Record, metrics)
 
     @app.exception_handler(HeadwaterError)
     async def refuse(request: Request, error: HeadwaterError) -> Response:
-        status = _STATUS.get(type(error), 400)
-        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-        return _JsonResponse({"errors": [describe(error)]}, status, headers)
+        return refusal(request, error)
 
     @app.api_route("/graphql", methods=["GET", "POST"])
     async def graphql(request: Request) -> Response:
         if pages.is_browsing(request) and "query" not in request.query_params:
             return pages.page("graphiql")
-        reply = await endpoint.answer(services, request)
-        return _JsonResponse(reply, headers={"Cache-Control": "no-store"})
+        return await endpoint.answer(services, request)
 
-    @app.get("/healthz")
-    async def healthz() -> dict[str, str]:
-        return {"status": "ok"}
-
-    @app.get("/readyz")
-    async def readyz() -> dict[str, str]:
-        found = await off_loop(stored_format, services.database.within(_READY_SECONDS))
-        if found != len(MIGRATIONS):
-            raise StoreRefused(f"The store has format {found}, not {len(MIGRATIONS)}.")
-        return {"status": "ready"}
-
+    monitoring.add_routes(app, services, metrics, clients)
     openlineage.add_routes(app, services)
     operations.add_routes(app, services)
     mcp.add_routes(app, services)

@@ -6,28 +6,35 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastapi import Request
+from fastapi.responses import Response
 from strawberry.exceptions import MissingQueryError
 from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
+from strawberry.types import ExecutionResult
 from strawberry.types.graphql import OperationType
 
-from api.context import Context
-from api.errors import BadRequest, describe_graphql
+from api.errors import BadRequest, TooManyRequests, describe_graphql
+from api.errors import TooLarge as TooLarge
+from api.http_context import HttpContext
 from api.query_limits import check_query
-from api.reader import off_loop
+from api.replies import JsonResponse, status_and_headers
 from api.schema import schema
 from api.services import Services
 from api.settings import ApiSettings
 from api.sign_in import sign_in
-from graph_schema.errors import LimitExceeded, TimedOut
+from api.threads import off_loop
+from api.traffic.bodies import count_values, size_limit
+from graph_schema.errors import TimedOut, Unavailable
 from graph_schema.store.database import Database
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.vocabulary import Role
 
 _MOST_ERRORS = 20
-
-
-class TooLarge(LimitExceeded):
-    pass
+_UPLOAD = "uploadToCase"
+_ROOT_FIELDS = frozenset(
+    name
+    for root in (schema._schema.query_type, schema._schema.mutation_type)
+    for name in (root.fields if root else ())
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +44,7 @@ class _Operation:
     name: str | None
 
 
-async def answer(services: Services, request: Request) -> dict[str, Any]:
+async def answer(services: Services, request: Request) -> Response:
     seconds = services.settings.max_request_seconds
     try:
         async with asyncio.timeout(seconds):
@@ -46,13 +53,13 @@ async def answer(services: Services, request: Request) -> dict[str, Any]:
         raise TimedOut(f"The request took more than {seconds:g} seconds.") from None
 
 
-async def _answer(services: Services, database: Database, request: Request) -> dict[str, Any]:
+async def _answer(services: Services, database: Database, request: Request) -> Response:
     caller = await sign_in(services, database, request)
     operation = await _read_operation(
         request, services.settings, caller.role.includes(Role.ANALYST)
     )
-    check_query(operation.query, services.settings)
-    context = Context(services, caller, await off_loop(Snapshot.now, database))
+    await check_query(operation.query, services.settings)
+    context = HttpContext(services, caller, await off_loop(Snapshot.now, database))
     allowed = {OperationType.QUERY} | (
         {OperationType.MUTATION} if request.method == "POST" else set()
     )
@@ -68,29 +75,41 @@ async def _answer(services: Services, database: Database, request: Request) -> d
         raise BadRequest("Send a query with GET or POST, and a mutation with POST.") from None
     except (CannotGetOperationTypeError, MissingQueryError):
         raise BadRequest("The request holds no operation of that name.") from None
+    finally:
+        context.release()
+    return _reply(request, result, context)
+
+
+def _reply(request: Request, result: ExecutionResult, context: HttpContext) -> Response:
     reply: dict[str, Any] = {"data": result.data}
+    # An alias is the client's own text, which stays out of the log.
+    request.state.fields = [name for name in result.data or () if name in _ROOT_FIELDS]
+    status, headers = 200, {}
     if result.errors:
         reply["errors"] = [describe_graphql(error) for error in result.errors[:_MOST_ERRORS]]
-    notices = {"truncated": context.truncated, "blanked": sorted(context.blanked)}
-    if any(notices.values()):
-        reply["extensions"] = {name: found for name, found in notices.items() if found}
-    return reply
+        request.state.code = reply["errors"][0]["extensions"]["code"]
+        cause = result.errors[0].original_error
+        # These statuses invite a client to ask again, and part of a mutation may have been made.
+        if isinstance(cause, Unavailable | TooManyRequests) and not context.is_mutation:
+            status, headers = status_and_headers(cause)
+    if notices := context.notices():
+        reply["extensions"] = notices
+    return JsonResponse(reply, status, headers | {"Cache-Control": "no-store"})
 
 
 async def _read_operation(request: Request, settings: ApiSettings, may_upload: bool) -> _Operation:
     usual = settings.max_request_bytes
-    refusal = TooLarge(
-        f"A request may be at most {usual} bytes long, "
-        f"and an uploaded file {settings.max_upload_bytes}."
-    )
+    most, rule = size_limit("/graphql", settings)
     size = 0
     try:
         if request.method == "POST":
-            # Base64 makes three bytes four, and some encoders break its lines.
-            body = await _read_body(
-                request, usual + may_upload * settings.max_upload_bytes * 7 // 5, refusal
-            )
-            given, size = json.loads(body), len(body)
+            body = await _read_body(request, most if may_upload else usual, rule)
+            size = len(body)
+            # Only a file may make it longer, and that shows before the costly parsing.
+            if size > usual and (_UPLOAD.encode() not in body or count_values(body) > usual // 10):
+                raise TooLarge(rule)
+            given = json.loads(body)
+            del body
         else:
             given = dict(request.query_params)
             given["variables"] = json.loads(given.get("variables") or "null")
@@ -105,15 +124,15 @@ async def _read_operation(request: Request, settings: ApiSettings, may_upload: b
         and isinstance(given.get("operationName"), str | None)
     ):
         raise BadRequest('Send one JSON object, like {"query": "...", "variables": {...}}.')
-    if len(given["query"]) > usual or (size > usual and "uploadToCase" not in given["query"]):
-        raise refusal
+    if len(given["query"]) > usual or (size > usual and _UPLOAD not in given["query"]):
+        raise TooLarge(rule)
     return _Operation(given["query"], given.get("variables"), given.get("operationName"))
 
 
-async def _read_body(request: Request, most_bytes: int, refusal: TooLarge) -> bytes:
+async def _read_body(request: Request, most_bytes: int, rule: str) -> bytes:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > most_bytes:
-            raise refusal
+            raise TooLarge(rule)
     return bytes(body)

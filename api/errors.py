@@ -8,7 +8,9 @@ from typing import Any
 from graphql import GraphQLError
 
 from graph_schema.credentials import scrub
-from graph_schema.errors import AmbiguousName, HeadwaterError, UnknownName
+from graph_schema.errors import AmbiguousName, HeadwaterError, LimitExceeded, TimedOut, UnknownName
+from graph_schema.store.failures import CommitInDoubt
+from observability.logs import current
 
 log = logging.getLogger(__name__)
 
@@ -25,12 +27,43 @@ class BadRequest(HeadwaterError):
     code = "BAD_REQUEST"
 
 
+class TooLarge(LimitExceeded):
+    pass
+
+
+class TooSlow(TimedOut):
+    pass
+
+
+class TooManyRequests(HeadwaterError):
+    code = "RATE_LIMITED"
+
+    def __init__(self, reason: str, retry_after: int = 1) -> None:
+        super().__init__(f"{reason} Try again in {retry_after} s.")
+        self.retry_after = retry_after
+
+
+class Internal(HeadwaterError):
+    code = "INTERNAL"
+
+
+def internal(cause: BaseException) -> Internal:
+    """Logs a fault of ours, and gives what a client may be told of it."""
+    log.error("A request failed:\n%s", scrub("".join(traceback.format_exception(cause))))
+    where = f", under the request id {found}" if (found := current("request_id")) else ""
+    return Internal(f"Something went wrong in the server. Its log has the details{where}.")
+
+
 def describe(error: HeadwaterError) -> dict[str, Any]:
     extensions: dict[str, Any] = {"code": error.code}
     if isinstance(error, AmbiguousName):
         extensions |= {"candidates": list(error.candidates), "totalCount": error.total}
     if isinstance(error, UnknownName):
         extensions["nearest"] = list(error.nearest)
+    if isinstance(error, TooManyRequests):
+        extensions["retryAfter"] = error.retry_after
+    if isinstance(error, CommitInDoubt):
+        extensions["inDoubt"] = True
     return {"message": scrub(str(error)[:_LONGEST_MESSAGE]), "extensions": extensions}
 
 
@@ -42,6 +75,4 @@ def describe_graphql(error: GraphQLError) -> dict[str, Any]:
     if error.path is None or isinstance(cause, GraphQLError | None):
         message = _QUOTED_VALUE.sub(r"\1...\1", error.message[:1000])
         return shown | {"message": scrub(message), "extensions": {"code": "INVALID_QUERY"}}
-    log.error("A resolver failed:\n%s", scrub("".join(traceback.format_exception(cause))))
-    message = "Something went wrong in the server. Its log has the details."
-    return shown | {"message": message, "extensions": {"code": "INTERNAL"}}
+    return shown | describe(internal(cause))

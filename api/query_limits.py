@@ -16,6 +16,7 @@ from graphql.language import (
     SelectionSetNode,
 )
 
+from api.documents import once
 from api.settings import ApiSettings
 from graph_schema.errors import LimitExceeded
 
@@ -31,10 +32,10 @@ class _Size:
         return _Size(depth, self.aliases + other.aliases, self.fields + other.fields)
 
 
-def check_query(query: str, settings: ApiSettings) -> None:
+async def check_query(query: str, settings: ApiSettings) -> None:
     """A query with a syntax error passes: running it reports that."""
     try:
-        size = _measure(query, settings.max_query_tokens)
+        size = await once(_measure, query, settings.max_query_tokens)
     except GraphQLSyntaxError as error:
         if "Parsing aborted" not in error.message:
             return

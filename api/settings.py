@@ -22,6 +22,10 @@ class ApiSettings(BaseSettings):
     cors_origins: Names = ()
     #: Where browsers reach the server, if that is through a proxy.
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
+    #: The addresses or networks whose `X-Forwarded-For` and `-Proto` are believed.
+    trusted_proxies: Names = ("127.0.0.1", "::1")
+    #: Whether /metrics needs no token.
+    public_metrics: bool = False
     #: For a snapshot: every change is refused.
     read_only: bool = False
     session_hours: float = Field(12, gt=0, le=24 * 365)
@@ -50,6 +54,18 @@ class ApiSettings(BaseSettings):
     #: Assets and relationships in one reply, however they are nested.
     max_reply_items: int = Field(500_000, ge=1)
     max_request_seconds: float = Field(60, gt=0)
+    max_request_values: int = Field(1_000_000, ge=1)
+    #: For all the large bodies under way.
+    max_body_memory: int = Field(600_000_000, ge=2)
+    #: Each of these five is for one client. A rate of 0 is no limit.
+    max_requests_per_minute: int = Field(5000, ge=0)
+    max_running_requests: int = Field(16, ge=1)
+    max_open_requests: int = Field(400, ge=1)
+    max_client_threads: int = Field(8, ge=1)
+    max_wait_seconds: float = Field(30, gt=0)
+    max_failed_sign_ins_per_minute: int = Field(100, ge=0)
+    #: Neo4j counts as away once it has given no sign of life for this long.
+    max_store_silence_seconds: float = Field(4, ge=1)
 
     @field_validator("oidc_audience")
     @classmethod
@@ -59,7 +75,10 @@ class ApiSettings(BaseSettings):
         return value
 
     @field_validator(
-        "cors_origins", *(f"oidc_{role.lower()}_groups" for role in Role), mode="before"
+        "cors_origins",
+        "trusted_proxies",
+        *(f"oidc_{role.lower()}_groups" for role in Role),
+        mode="before",
     )
     @classmethod
     def _split(cls, value: object) -> object:

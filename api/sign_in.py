@@ -6,9 +6,9 @@ from fastapi import Request
 
 from api.context import Caller
 from api.errors import Unauthenticated
-from api.reader import off_loop
 from api.services import Services
 from api.settings import ApiSettings
+from api.threads import off_loop
 from graph_schema.errors import Forbidden
 from graph_schema.store import sessions, tokens
 from graph_schema.store.database import Database
@@ -17,13 +17,16 @@ from graph_schema.store.sessions import Holder
 
 async def sign_in(services: Services, database: Database, request: Request) -> Caller:
     cookie = request.cookies.get(cookie_name(request))
+    holder: Holder | None
     if cookie is None or "authorization" in request.headers:
         holder = await token_holder(services, database, bearer_token(request))
-        return Caller(holder.name, holder.role)
-    refuse_other_sites(services.settings, request)
-    if browser := await off_loop(sessions.holder_of, database, cookie):
-        return Caller(browser.name, browser.role)
-    raise Unauthenticated("Your session has ended. Sign in again.")
+    else:
+        refuse_other_sites(services.settings, request)
+        holder = await off_loop(sessions.holder_of, database, cookie)
+    if holder is None:
+        raise Unauthenticated("Your session has ended. Sign in again.")
+    request.state.user = holder.name
+    return Caller(holder.name, holder.role)
 
 
 def bearer_token(request: Request) -> str:

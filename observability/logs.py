@@ -5,12 +5,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import MappingProxyType
+from typing import Annotated, Literal
 
+from pydantic import BeforeValidator
+from pydantic_settings import BaseSettings, SettingsConfigDict
 from pythonjsonlogger.json import JsonFormatter
 
 from graph_schema.credentials import scrub
+from graph_schema.errors import InvalidInput
+from graph_schema.settings import load_settings
 
-_OURS = ("api", "jobs", "workers")
+_OURS = ("api", "graph_schema", "jobs", "workers")
 _about: ContextVar[Mapping[str, str]] = ContextVar("about", default=MappingProxyType({}))
 
 
@@ -22,6 +27,19 @@ def about(**ids: str) -> Iterator[None]:
         yield
     finally:
         _about.reset(token)
+
+
+def current(name: str) -> str | None:
+    return _about.get().get(name)
+
+
+class LogSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HEADWATER_", env_ignore_empty=True)
+
+    #: Of our own lines. Libraries stay at WARNING: below that, some quote what they send.
+    log_level: Annotated[
+        Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)
+    ] = "INFO"
 
 
 class _Formatter(JsonFormatter):
@@ -41,5 +59,11 @@ def configure(role: str) -> None:
         )
     )
     logging.basicConfig(handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    try:
+        level = load_settings(LogSettings).log_level
+    except InvalidInput as error:
+        level = "INFO"
+        logging.getLogger(__name__).warning("%s", error)
     for name in _OURS:
-        logging.getLogger(name).setLevel(logging.INFO)
+        logging.getLogger(name).setLevel(level)

@@ -3,9 +3,9 @@
 from typing import Any
 
 import strawberry
-from strawberry.extensions import ParserCache, ValidationCache
 from strawberry.tools import merge_types
 
+from api.documents import ParsedOnce
 from api.schema.aliases import AliasMutations, AliasQueries
 from api.schema.audit import AuditQueries
 from api.schema.blind_spots import BlindSpotQueries
@@ -33,8 +33,6 @@ from api.schema.sources import SourceMutations, SourceQueries
 from api.schema.surroundings import SurroundingsQueries
 from api.schema.tokens import TokenMutations, TokenQueries
 from api.schema.trace import TraceQueries
-
-_CACHED_QUERIES = 256
 
 
 class _Schema(strawberry.Schema):
@@ -93,5 +91,5 @@ schema = _Schema(
             DeclarationMutations,
         ),
     ),
-    extensions=[lambda: ParserCache(_CACHED_QUERIES), lambda: ValidationCache(_CACHED_QUERIES)],
+    extensions=[ParsedOnce],
 )

@@ -1,5 +1,6 @@
 """The children's logs. Each appends to its file itself, so no pipe ties it to the supervisor."""
 
+import json
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -18,9 +19,18 @@ def rotate(log: Path) -> None:
 
 
 def last_line(log: Path) -> str:
+    """For a user to read: of a JSON line, only the end of its traceback or its message."""
     with suppress(OSError, IndexError):
-        return _tail(log, 8192).decode(errors="replace").strip().splitlines()[-1].strip()
+        line = _last_of(_tail(log, 65_536).decode(errors="replace"))
+        with suppress(ValueError, TypeError, KeyError, AttributeError):
+            fields = json.loads(line)
+            return _last_of(fields.get("exc_info") or fields["message"])
+        return line
     return ""
+
+
+def _last_of(text: str) -> str:
+    return text.strip().splitlines()[-1].strip()
 
 
 def _tail(log: Path, size: int) -> bytes:

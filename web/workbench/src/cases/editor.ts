@@ -109,7 +109,7 @@ export function editorOf(caseId: string, tell: (undoable?: string) => void) {
           await last?.undo();
         } catch (error) {
           // One that is refused, as after a colleague's change, must not block those before it.
-          if (last && hasCode(error, "UNAVAILABLE", "TIMEOUT")) steps.push(last);
+          if (last && hasCode(error, "UNAVAILABLE", "TIMEOUT", "RATE_LIMITED")) steps.push(last);
           throw error;
         }
       }),
