@@ -52,12 +52,16 @@ def locked_jars() -> list[Jar]:
     return [Jar.parse(line) for line in lines if not line.startswith("#")]
 
 
+def jars_folder(jars: Sequence[Jar], cache_dir: Path) -> Path:
+    fingerprint = hashlib.sha256("".join(jar.sha256 for jar in jars).encode()).hexdigest()
+    return cache_dir / f"neo4j-{fingerprint[:12]}"
+
+
 def fetch_jars(
     jars: Sequence[Jar], cache_dir: Path, repository: str, progress: Progress | None = None
 ) -> Path:
     """A folder that holds exactly these jars, each checked against its sum."""
-    fingerprint = hashlib.sha256("".join(jar.sha256 for jar in jars).encode()).hexdigest()
-    folder = cache_dir / f"neo4j-{fingerprint[:12]}"
+    folder = jars_folder(jars, cache_dir)
     with writing_to_cache(folder), FileLock(folder / ".lock"):
         if missing := [jar for jar in jars if not jar.matches(folder / jar.name)]:
             _download_all(missing, folder, repository, progress)

@@ -28,7 +28,7 @@ def reserve_port(asked: int | None, cache_dir: Path) -> tuple[int, BinaryIO]:
     locks_dir = cache_dir / "ports"
     with writing_to_cache(locks_dir):
         for _ in range(20):
-            problem = _why_unusable(port)
+            problem = why_unusable(port)
             if not problem and (lock := try_lock(locks_dir / f"{port}.lock")):
                 return port, lock
             if asked:
@@ -40,7 +40,7 @@ def reserve_port(asked: int | None, cache_dir: Path) -> tuple[int, BinaryIO]:
     )
 
 
-def _why_unusable(port: int) -> str | None:
+def why_unusable(port: int) -> str | None:
     with socket.socket() as probe:
         # As the server will, so that the closed connections of its last run do not count.
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

@@ -1,7 +1,0 @@
-"""`headwater doctor`."""
-
-import typer
-
-
-def register(root: typer.Typer) -> None:
-    pass
