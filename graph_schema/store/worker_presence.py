@@ -11,6 +11,8 @@ REPORT_SECONDS = 3
 #: A worker that has been silent for this long counts as gone.
 _GONE_MILLISECONDS = 20_000
 _IS_ALIVE = f"w.seenAt > timestamp() - {_GONE_MILLISECONDS}"
+#: It has no `seenAt`, so it is neither present nor ever forgotten.
+_BEAT = "(b:Worker {name: 'beat'})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,10 +82,10 @@ def is_served(queue: str) -> str:
 
 
 def note_upkeep(database: Database) -> None:
-    database.write("MERGE (u:Upkeep) SET u.at = timestamp()")
+    database.write(f"MERGE {_BEAT} SET b.upkeepAt = timestamp()")
 
 
 def last_upkeep(database: Database) -> datetime | None:
     """When beat last began its upkeep. None if it never has."""
-    [row] = database.read_steady("MATCH (u:Upkeep) RETURN max(u.at) AS at")
+    [row] = database.read_steady(f"OPTIONAL MATCH {_BEAT} RETURN b.upkeepAt AS at")
     return to_optional_time(row["at"])

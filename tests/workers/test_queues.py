@@ -131,5 +131,9 @@ def test_a_silent_worker_is_neither_present_nor_kept(site):
     start_worker(site, "lab")
     site.database.write("MATCH (w:Worker {name: 'lab'}) SET w.seenAt = w.seenAt - 60000")
     assert [worker.queues for worker in worker_presence.present(site.database)] == [("dmz",)]
+    assert worker_presence.last_upkeep(site.database) is None
+    worker_presence.note_upkeep(site.database)
     upkeep(site)
-    assert site.database.read("MATCH (w:Worker) RETURN w.name AS name") == [{"name": "dmz"}]
+    kept = site.database.read("MATCH (w:Worker) RETURN w.name AS name ORDER BY name")
+    assert kept == [{"name": "beat"}, {"name": "dmz"}]
+    assert worker_presence.served_queues(site.database) == {"dmz"}
