@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 
 from detection.by_name import NAME_RULES
@@ -29,6 +30,13 @@ BUILT_IN_LABELS: tuple[str, ...] = tuple(
 )
 
 
+@lru_cache(maxsize=10_000)
+def _suggests_anything(words: str) -> bool:
+    """Few names do, and a large catalog has the same ones over and over."""
+    names = (*(f.unmistakable_name for f in _FINDERS), *(rule.name for rule in NAME_RULES))
+    return any(name.search(words) for name in names)
+
+
 class Detector:
     def __init__(self, key: bytes, patterns: Sequence[LabelPattern] = ()) -> None:
         """`key` keeps fingerprints from being tested against guessed values."""
@@ -44,7 +52,10 @@ class Detector:
         data_type: str | None = None,
     ) -> ColumnProfile:
         """`values` is None for a column that was not sampled."""
-        column = Column(parse_name(column_name, table_name), () if values is None else values)
+        name = parse_name(column_name, table_name)
+        if values is None and not self._patterns and not _suggests_anything(name.words):
+            return ColumnProfile(column_name, None, 0, (), (), 0)
+        column = Column(name, () if values is None else values)
         findings: dict[str, Finding] = {}
         for finding in (*self._by_values(column), *self._by_name(column, data_type)):
             findings.setdefault(finding.label, finding)

@@ -48,5 +48,9 @@ class Name:
 
 @lru_cache(maxsize=1024)
 def parse_name(column: str, table: str = "") -> Name:
-    table = re.sub(r"(\.(csv|tsv|jsonl?|ndjson|parquet|xlsx?|gz))+$", "", table, flags=re.I)
-    return Name(column, words_of(column), words_of(table))
+    return Name(column, words_of(column), _table_words(table))
+
+
+@lru_cache(maxsize=16)
+def _table_words(table: str) -> str:
+    return words_of(re.sub(r"(?i)(\.(csv|tsv|jsonl?|ndjson|parquet|xlsx?|gz))+$", "", table))

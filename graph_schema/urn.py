@@ -2,7 +2,8 @@
 
 import ipaddress
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -13,6 +14,8 @@ from graph_schema.vocabulary import AssetKind
 LOOPBACK = "localhost"
 #: Neo4j refuses an index key of about 8 kB, and with it the whole transaction.
 MAX_URN_BYTES = 4000
+#: An asset is an end of many edges, so so many names are made once and then shared.
+_SHARED_NAMES = 20_000
 
 _SHAPE = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://([^/#]*)([^#]*)(?:#(.*))?", re.DOTALL)
 _HOST_AND_PORT = re.compile(r"(\[.*\]|[^:]*)(?::(\d*))?")
@@ -20,6 +23,8 @@ _ODD = re.compile(r"""[%/#?@"'<>\\`\s\x00-\x1f\x7f-\x9f\ud800-\udfff]""")
 
 
 def _escape(text: str) -> str:
+    if text.isidentifier() and text.isascii():
+        return text
     return _ODD.sub(
         lambda odd: "".join(f"%{byte:02X}" for byte in odd[0].encode(errors="surrogatepass")), text
     )
@@ -36,6 +41,7 @@ def is_urn(text: str) -> bool:
     return _SHAPE.fullmatch(text) is not None
 
 
+@lru_cache(maxsize=1000)
 def _fold_host(host: str) -> str:
     host = host.lower().rstrip(".")
     try:
@@ -75,6 +81,7 @@ class Urn:
     authority: str
     segments: tuple[str, ...] = ()
     column: str | None = None
+    _text: str = field(default="", init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, scheme: str, authority: str, *segments: str, column: str | None = None) -> "Urn":
@@ -83,6 +90,7 @@ class Urn:
         return urn if column is None else urn.with_column(column)
 
     @classmethod
+    @lru_cache(maxsize=_SHARED_NAMES)
     def parse(cls, text: str) -> "Urn":
         parts = _SHAPE.fullmatch(text)
         if parts is None:
@@ -105,9 +113,15 @@ class Urn:
         return cls.of(scheme, str(path), path.name.lstrip(".").partition(".")[0] or path.name)
 
     def __str__(self) -> str:
-        path = "".join(f"/{_escape(segment)}" for segment in self.segments)
-        column = "" if self.column is None else f"#{_escape(self.column)}"
-        return f"{self.platform}://{_escape(self.authority)}{path}{column}"
+        if not self._text:
+            path = "".join([f"/{_escape(segment)}" for segment in self.segments])
+            column = "" if self.column is None else f"#{_escape(self.column)}"
+            text = f"{self.platform}://{_escape(self.authority)}{path}{column}"
+            object.__setattr__(self, "_text", text)
+        return self._text
+
+    def __hash__(self) -> int:
+        return hash(self._text or str(self))
 
     def child(self, *segments: str) -> "Urn":
         if "" in segments:

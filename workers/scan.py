@@ -43,7 +43,7 @@ def scan(
             unread, tables = _read(run, connector, spool)
         billed = connector.billed if config.billed is None else config.billed
         sample = not billed if config.sample is None else config.sample
-        earlier = {unit.key for unit in units.summaries(run.database, source_id)} if tables else ()
+        earlier = units.keys_starting(run.database, source_id, "profile ") if tables else ()
         detector = make_detector(run, keyring)
         kept = profile_assets(run, connector, detector, spool, tables, sample, earlier)
         renamed = symlinks.wanted_aliases(run.database, spool.same_names)
@@ -153,9 +153,12 @@ def _write(
     resolver.stage_observed(observed)
     resolver.converge()
     current = (
-        units.summaries(run.database, writer.source_id) if writer.has_staged else stored.values()
+        units.with_warnings(run.database, writer.source_id)
+        if writer.has_staged
+        else stored.values()
     )
-    reported = (unit for unit in current if not unit.observed or unit.key in spool.observed)
+    warned = (unit for unit in current if unit.warnings)
+    reported = (unit for unit in warned if not unit.observed or unit.key in spool.observed)
     run.warn(warning for unit in sorted(reported, key=lambda u: u.key) for warning in unit.warnings)
     run.warn(resolver.warnings)
     run.counts |= {

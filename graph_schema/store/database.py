@@ -19,6 +19,8 @@ from graph_schema.store.watch import Watch
 
 Row = dict[str, Any]
 T = TypeVar("T")
+#: Given a session, and the seconds that it may take.
+_Attempt = Callable[[neo4j.Session, float], T]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _QUERY_SECONDS = 300.0
@@ -30,6 +32,10 @@ _CONNECT_SECONDS = 30.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 #: A firewall forgets an idle connection without a word, so an older one is tried before use.
 _TRUSTED_IDLE_SECONDS = 30
+
+
+class DeletedMeanwhile(Exception):
+    """Raised by a transaction that misses a node which it had found, so that it is run again."""
 
 
 class Runner(Protocol):
@@ -45,11 +51,14 @@ class Transaction:
         self.about: Row = {}
 
     def run(self, query: str, /, **parameters: Any) -> list[Row]:
-        result = self._inner.run(query, parameters)
-        keys = result.keys()
-        return [dict(zip(keys, record, strict=True)) for record in result]
+        return _rows(self._inner.run(query, parameters))
 
     read = write = run
+
+
+def _rows(result: neo4j.Result) -> list[Row]:
+    keys = result.keys()
+    return [dict(zip(keys, tuple.__iter__(record), strict=True)) for record in result]
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +92,11 @@ class Database:
         return replace(self, deadline=time.monotonic() + seconds)
 
     def read(self, query: str, /, **parameters: Any) -> list[Row]:
-        return self._repeat(lambda tx: tx.run(query, **parameters), write=False)
+        # With no transaction of its own, it is one round trip and not three.
+        def attempt(session: neo4j.Session, seconds: float) -> list[Row]:
+            return _rows(session.run(neo4j.Query(query, timeout=seconds), parameters))
+
+        return self._repeat(attempt, write=False)
 
     def read_steady(self, query: str, /, **parameters: Any) -> list[Row]:
         """For nodes that others keep writing: it reads until two readings agree.
@@ -103,18 +116,28 @@ class Database:
     def transact(self, work: Callable[[Transaction], T]) -> T:
         """`work` may run more than once."""
         around = self.around_write
-        return self._repeat((lambda tx: around(tx, work)) if around else work, write=True)
 
-    def _repeat(self, work: Callable[[Transaction], T], *, write: bool) -> T:
+        def attempt(session: neo4j.Session, seconds: float) -> T:
+            with session.begin_transaction(timeout=seconds) as inner:
+                tx = Transaction(inner)
+                result = around(tx, work) if around else work(tx)
+                inner.commit()
+                return result
+
+        return self._repeat(attempt, write=True)
+
+    def _repeat(self, work: _Attempt[T], *, write: bool) -> T:
         for _ in range(_TRIES_AFTER_DELETION):
             try:
                 return self._execute(work, write=write)
+            except DeletedMeanwhile:
+                pass
             except exceptions.ClientError as error:
                 if error.code != _DELETED_MEANWHILE:
                     raise
         return self._execute(work, write=write)
 
-    def _execute(self, work: Callable[[Transaction], T], *, write: bool) -> T:
+    def _execute(self, work: _Attempt[T], *, write: bool) -> T:
         if self.watch is None:
             return self._persist(work, write=write)
         self.watch.begin()
@@ -125,7 +148,7 @@ class Database:
         self.watch.hear()
         return result
 
-    def _persist(self, work: Callable[[Transaction], T], *, write: bool) -> T:
+    def _persist(self, work: _Attempt[T], *, write: bool) -> T:
         """The driver's own retries would heed neither the deadline nor the watch."""
         pause, give_up = _FIRST_PAUSE, None
         while True:
@@ -144,18 +167,13 @@ class Database:
             time.sleep(pause * random.uniform(0.5, 1))
             pause = min(2 * pause, _LONGEST_PAUSE)
 
-    def _attempt(self, work: Callable[[Transaction], T], *, write: bool) -> T:
+    def _attempt(self, work: _Attempt[T], *, write: bool) -> T:
         seconds = _QUERY_SECONDS if self.deadline is None else self.deadline - time.monotonic()
         if seconds < 0.001:
             raise TimedOut("The request ran out of time.")
         mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
-        with (
-            self.driver.session(database=self.name, fetch_size=-1, default_access_mode=mode) as s,
-            s.begin_transaction(timeout=seconds) as inner,
-        ):
-            result = work(Transaction(inner))
-            inner.commit()
-            return result
+        with self.driver.session(database=self.name, fetch_size=-1, default_access_mode=mode) as s:
+            return work(s, seconds)
 
 
 def _driver(settings: StoreSettings, connect_seconds: float) -> neo4j.Driver:

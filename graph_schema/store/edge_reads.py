@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any
+from enum import StrEnum
+from itertools import starmap
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from graph_schema.facts import ColumnDetail
 from graph_schema.store.database import Row, Runner
@@ -23,11 +25,21 @@ from graph_schema.vocabulary import (
 #: Cypher for the relationship `r`, as `to_edge` takes it.
 EDGE = "[type(r), startNode(r).urn, endNode(r).urn, properties(r)]"
 
-# An asset is an end of many edges.
-_parse = lru_cache(maxsize=100_000)(Urn.parse)
+E = TypeVar("E", bound=StrEnum)
 
 
-@dataclass(frozen=True, slots=True)
+def _members(kind: type[E]) -> dict[str | None, E | None]:
+    """Far quicker than calling the enum."""
+    return {None: None} | {each.value: each for each in kind}
+
+
+_METHODS = {each.value: each for each in Method}
+_KINDS, _DERIVATIONS = _members(LineageKind), _members(Derivation)
+_CONCEALMENTS, _DETAILS = _members(Concealment), _members(ColumnDetail)
+
+
+# Never changed, though not frozen: a trace makes many, and a frozen one takes four times as long.
+@dataclass(slots=True, unsafe_hash=True)
 class StoredEdge:
     id: str
     from_urn: Urn
@@ -98,13 +110,11 @@ def arrow(types: Iterable[str], direction: Direction, variable: str = "r") -> st
 
 def to_edges(rows: Iterable[Sequence[Any]]) -> list[StoredEdge]:
     """One for each id, in the order of the ids: two files of a source can hold one statement."""
-    alike: dict[str, list[StoredEdge]] = defaultdict(list)
-    for edge in sorted((_to_edge(*row) for row in rows), key=lambda e: (e.id, e.since)):
-        alike[edge.id].append(edge)
-    return [
-        replace(first, other_unit_ids=tuple(each.unit_id for each in others)) if others else first
-        for first, *others in alike.values()
-    ]
+    edges: dict[str, StoredEdge] = {}
+    for edge in sorted(starmap(_to_edge, rows), key=attrgetter("id", "since")):
+        if (first := edges.setdefault(edge.id, edge)) is not edge:
+            edges[edge.id] = replace(first, other_unit_ids=(*first.other_unit_ids, edge.unit_id))
+    return list(edges.values())
 
 
 def of_types(
@@ -148,7 +158,7 @@ def counts_of(
         """,
         urns=[str(urn) for urn in urns],
     )
-    return {_parse(row["urn"]): row["total"] for row in rows}
+    return {Urn.parse(row["urn"]): row["total"] for row in rows}
 
 
 def among(snapshot: Snapshot, urns: Iterable[Urn]) -> list[StoredEdge]:
@@ -181,7 +191,7 @@ def unreadable_beside(
     )
     marks: dict[Urn, list[UnreadableMark]] = defaultdict(list)
     for row in rows:
-        marks[_parse(row["urn"])].append(
+        marks[Urn.parse(row["urn"])].append(
             UnreadableMark(row["detail"], row["source"], row["statement"])
         )
     return marks
@@ -204,33 +214,28 @@ def _by_asset(
     snapshot: Snapshot, urns: Iterable[Urn], edges: str, **parameters: object
 ) -> dict[Urn, list[StoredEdge]]:
     found: dict[Urn, list[StoredEdge]] = {urn: [] for urn in urns}
-    if found:
-        rows = snapshot.read(
-            f"UNWIND $urns AS urn MATCH (a:Asset {{urn: urn}}) RETURN urn, {edges} AS edges",
-            urns=[str(urn) for urn in found],
-            **parameters,
-        )
-        found |= {_parse(row["urn"]): to_edges(row["edges"]) for row in rows}
-    return found
+    stored = snapshot.per_asset(found, edges, **parameters)
+    return found | {urn: to_edges(rows) for urn, rows in stored}
 
 
 def _to_edge(name: str, start: str, end: str, stored: Row) -> StoredEdge:
+    get = stored.get
     return StoredEdge(
-        id=stored["id"],
-        from_urn=_parse(start),
-        to_urn=_parse(end),
-        relationship_class=CLASS_OF_TYPE[name],
-        method=Method(stored["method"]),
-        kind=LineageKind(stored["kind"]) if "kind" in stored else None,
-        derivation=Derivation(stored["derivation"]) if "derivation" in stored else None,
-        expression=stored.get("expression"),
-        concealment=Concealment(stored["concealment"]) if "concealment" in stored else None,
-        expanded=stored.get("expanded", False),
-        detail=ColumnDetail(stored["detail"]) if "detail" in stored else None,
-        doubt=stored.get("doubt"),
-        statement_id=stored.get("statement"),
-        source_id=stored["source"],
-        unit_id=stored["unit"],
-        since=stored["since"],
-        until=stored.get("until"),
+        stored["id"],
+        Urn.parse(start),
+        Urn.parse(end),
+        CLASS_OF_TYPE[name],
+        _METHODS[stored["method"]],
+        _KINDS[get("kind")],
+        _DERIVATIONS[get("derivation")],
+        get("expression"),
+        _CONCEALMENTS[get("concealment")],
+        get("expanded", False),
+        _DETAILS[get("detail")],
+        get("doubt"),
+        get("statement"),
+        stored["source"],
+        stored["unit"],
+        stored["since"],
+        get("until"),
     )

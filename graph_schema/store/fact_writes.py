@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from graph_schema.facts import Statement
-from graph_schema.store.database import Row, Transaction
+from graph_schema.store.database import DeletedMeanwhile, Row, Transaction
 from graph_schema.store.layout import (
     ANCHORED_AT_END,
     ANCHORED_AT_START,
@@ -36,15 +36,18 @@ def create_facts(
         properties = row.properties | {"source": source_id, "unit": unit_id, "since": since}
         rows_by_type[row.type].append([nodes[row.start], nodes[row.end], properties])
     for name, rows in rows_by_type.items():
-        tx.run(
+        [made] = tx.run(
             f"""
             UNWIND $rows AS row
             MATCH (a) WHERE elementId(a) = row[0]
             MATCH (b) WHERE elementId(b) = row[1]
             CREATE (a)-[r:{name}]->(b) SET r = row[2]
+            RETURN count(*) AS facts
             """,
             rows=rows,
         )
+        if made["facts"] != len(rows):
+            raise DeletedMeanwhile  # Pruning took an asset that nothing touched yet.
 
 
 def store_statements(tx: Transaction, source_id: str, statements: Iterable[Statement]) -> None:
@@ -54,7 +57,11 @@ def store_statements(tx: Transaction, source_id: str, statements: Iterable[State
     ]
     if rows:
         tx.run(
-            "UNWIND $rows AS row MERGE (s:Statement {id: row.id}) ON CREATE SET s = row", rows=rows
+            """
+            UNWIND $rows AS row MERGE (s:Statement {id: row.id}) ON CREATE SET s = row
+            SET s.writtenAt = timestamp()
+            """,
+            rows=rows,
         )
 
 

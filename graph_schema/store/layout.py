@@ -6,8 +6,10 @@ one asset, such as a claim, is a loop on it: it then holds and retires as an edg
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import lru_cache
+from operator import attrgetter
 
-from graph_schema.digests import digest
+from graph_schema.digests import digest, digest_of_spelled, spell
 from graph_schema.facts import Claim, Detected, Edge, Fact, Mention, Profile, RoutineRead, Statement
 from graph_schema.store.database import Row
 from graph_schema.text import valid_text
@@ -46,6 +48,10 @@ WITNESSES = (CLAIM, *CLASS_OF_TYPE, MENTION, UNREADABLE)
 
 #: Longer keys are cut, to stay within what an index takes; a match is checked in full afterwards.
 _SUFFIX_CHARACTERS = 500
+_EDGE_FIELDS = attrgetter(
+    *("method", "derivation", "kind", "expression", "concealment"),
+    *("expanded", "detail", "doubt", "partition"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +88,8 @@ def statement_id(source_id: str, statement: Statement | None) -> str | None:
 
 
 def to_row(source_id: str, fact: Fact) -> FactRow:
+    if isinstance(fact, Edge):
+        return _edge_row(source_id, fact)
     if isinstance(fact, Claim):
         return _row(source_id, CLAIM, fact.urn, fact.urn, {}, _claim_properties(fact))
     if isinstance(fact, Profile):
@@ -94,18 +102,6 @@ def to_row(source_id: str, fact: Fact) -> FactRow:
         found = asdict(fact.finding) | {"filled": fact.filled}
         return _row(source_id, DETECTED, fact.urn, fact.urn, {"label": found.pop("label")}, found)
     identity: Row = {"statement": statement_id(source_id, fact.statement)}
-    if isinstance(fact, Edge):
-        identity |= {"method": fact.method, "derivation": fact.derivation}
-        others: Row = {
-            "kind": fact.kind,
-            "expression": fact.expression,
-            "concealment": fact.concealment,
-            "expanded": fact.expanded or None,
-            "detail": fact.detail,
-            "doubt": fact.doubt,
-            "partition": fact.partition or None,
-        }
-        return _row(source_id, _edge_type(fact), fact.from_urn, fact.to_urn, identity, others)
     if isinstance(fact, Mention):
         identity["method"] = fact.method
         return _row(source_id, MENTION, fact.column, fact.target, identity, {"kind": fact.kind})
@@ -162,12 +158,41 @@ def _edge_type(edge: Edge) -> str:
     return TABLE_LINEAGE if between_tables else COLUMN_LINEAGE
 
 
+def _edge_row(source_id: str, edge: Edge) -> FactRow:
+    key = edge.statement and edge.statement.key
+    name, start, end = _edge_type(edge), edge.from_urn, edge.to_urn
+    shared, identity = _edge_properties(source_id, key, *_EDGE_FIELDS(edge))
+    own = digest_of_spelled(spell(source_id, name, start, end), identity)
+    return FactRow(name, start, end, shared | {"id": own})
+
+
+@lru_cache(maxsize=10_000)
+def _edge_properties(source_id: str, key: str | None, *fields: object) -> tuple[Row, str]:
+    """All but the id, and their part in it. Most of a statement's edges have the same ones."""
+    method, derivation, kind, expression, concealment, expanded, detail, doubt, partition = fields
+    statement = None if key is None else digest(source_id, key)
+    identity = {"statement": statement, "method": method, "derivation": derivation}
+    others = {
+        "kind": kind,
+        "expression": expression,
+        "concealment": concealment,
+        "expanded": expanded or None,
+        "detail": detail,
+        "doubt": doubt,
+        "partition": partition or None,
+    }
+    return _properties(identity, others), spell(*identity.values())
+
+
 def _row(source_id: str, name: str, start: Urn, end: Urn, identity: Row, others: Row) -> FactRow:
+    own = digest(source_id, name, start, end, *identity.values())
+    return FactRow(name, start, end, _properties(identity, others) | {"id": own})
+
+
+def _properties(identity: Row, others: Row) -> Row:
     properties = {
         key: str(value) if isinstance(value, str) else value
         for key, value in (identity | others).items()
         if value is not None
     }
-    properties["id"] = digest(source_id, name, start, end, *identity.values())
-    properties["digest"] = digest(*others.values())
-    return FactRow(name, start, end, properties)
+    return properties | {"digest": digest(*others.values())}

@@ -102,6 +102,7 @@ MIGRATIONS: Sequence[Migration] = (
     (
         _unique("Worker", "name"),
         _index("Job", "finishedAt"),
+        _index("Pin", "edge"),
     ),
 )
 

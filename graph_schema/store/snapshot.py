@@ -5,17 +5,20 @@ but not including, `until`. A snapshot is each source's revision number, so what
 written but not committed is invisible, and so is whatever is committed while a request runs.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from graph_schema.errors import InvalidInput
 from graph_schema.store.database import Database, Row, to_milliseconds, to_optional_time, to_time
 from graph_schema.store.layout import WITNESSES
+from graph_schema.urn import Urn
 
 #: The source of manual edges. Its revisions are timestamps, so that analysts need not take turns.
 MANUAL_SOURCE = "manual"
 _END_OF_TIME = 2**62
+_ASSETS_PER_QUERY = 2000
 
 
 def manual_source(tentative_in: str | None) -> str:
@@ -56,19 +59,30 @@ class Snapshot:
     seen: Mapping[str, int]
     #: And today, which tells a committed retirement from a staged one.
     latest: Mapping[str, int]
+    #: Where there is no alias, none need be read.
+    has_aliases: bool = True
 
     @classmethod
     def now(cls, database: Database) -> "Snapshot":
-        query = "MATCH (s:Source) RETURN s.id AS id, s.revision AS revision"
-        rows = database.read(query)
+        query = """
+            RETURN COLLECT { MATCH (s:Source) RETURN [s.id, s.revision] } AS sources,
+                   EXISTS { MATCH (:Alias) } AS aliases
+        """
+        [row] = database.read(query)
         # Every request starts here, so it reads again only where a commit has hidden a value.
-        if any(None in row.values() for row in rows):
-            rows = database.read_steady(query)
-        seen = {row["id"]: row["revision"] for row in rows} | {MANUAL_SOURCE: _END_OF_TIME}
-        return cls(database, seen, seen)
+        if any(None in source for source in row["sources"]):
+            [row] = database.read_steady(query)
+        seen = dict(row["sources"]) | {MANUAL_SOURCE: _END_OF_TIME}
+        return cls(database, seen, seen, row["aliases"])
 
     def as_of(self, moment: datetime) -> "Snapshot":
         milliseconds = to_milliseconds(moment)
+        [store] = self.database.read("MATCH (h:Headwater {id: 'store'}) RETURN h.wholeSince AS at")
+        if store["at"] is not None and milliseconds < store["at"]:
+            raise InvalidInput(
+                f"The graph's history before {to_time(store['at']).isoformat()} has been pruned. "
+                "A backup from that time still has it."
+            )
         rows = self.database.read(
             """
             UNWIND $sources AS source
@@ -96,6 +110,24 @@ class Snapshot:
 
     def read(self, query: str, /, **parameters: Any) -> list[Row]:
         return self.database.read(query, seen=dict(self.seen), **parameters)
+
+    def collect(self, match: str, *values: str, **parameters: Any) -> list[list[Any]]:
+        """`values` for each match, in one row: the driver spends more on a row than on its data."""
+        named = {f"value{number}": value for number, value in enumerate(values)}
+        each = ", ".join(f"{value} AS {name}" for name, value in named.items())
+        query = f"{match} WITH {each} RETURN collect([{', '.join(named)}]) AS found"
+        return list(self.read(query, **parameters)[0]["found"])
+
+    def per_asset(
+        self, urns: Iterable[Urn], value: str, /, **parameters: Any
+    ) -> Iterator[tuple[Urn, Any]]:
+        """`value` for each of these assets that is stored, which it knows as `a`."""
+        wanted = {str(urn): urn for urn in urns}
+        texts, match = list(wanted), "UNWIND $urns AS urn MATCH (a:Asset {urn: urn})"
+        for start in range(0, len(texts), _ASSETS_PER_QUERY):
+            some = texts[start : start + _ASSETS_PER_QUERY]
+            for text, found in self.collect(match, "urn", value, urns=some, **parameters):
+                yield wanted[text], found
 
     def revisions(self, keys: Iterable[tuple[str, int]]) -> dict[tuple[str, int], Revision]:
         rows = self.database.read(

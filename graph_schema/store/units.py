@@ -9,6 +9,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from graph_schema.facts import OBSERVED
 from graph_schema.sightings import Sightings
@@ -53,14 +54,29 @@ class StoredRecord:
 
 
 def summaries(runner: Runner, source_id: str) -> list[UnitSummary]:
-    rows = runner.read(
-        f"""
-        MATCH (u:Unit {{source: $source}}) WHERE {_CURRENT}
-        RETURN {_SUMMARY} AS unit
-        """,
+    return [_to_summary(*unit) for unit in _of_source(runner, source_id, _SUMMARY)]
+
+
+def with_warnings(runner: Runner, source_id: str) -> list[UnitSummary]:
+    found = _of_source(runner, source_id, _SUMMARY, "AND u.warnings IS NOT NULL")
+    return [_to_summary(*unit) for unit in found]
+
+
+def keys_starting(runner: Runner, source_id: str, start: str) -> set[str]:
+    return set(_of_source(runner, source_id, "u.key", "AND u.key STARTS WITH $start", start=start))
+
+
+def _of_source(
+    runner: Runner, source_id: str, value: str, condition: str = "", **parameters: str
+) -> list[Any]:
+    # As one row, since the driver spends more on a row than on what it holds.
+    [row] = runner.read(
+        f"MATCH (u:Unit {{source: $source}}) WHERE {_CURRENT} {condition} "
+        f"RETURN collect({value}) AS found",
         source=source_id,
+        **parameters,
     )
-    return [_to_summary(*row["unit"]) for row in rows]
+    return list(row["found"])
 
 
 def summaries_by_id(runner: Runner, unit_ids: Sequence[str]) -> dict[str, UnitSummary]:

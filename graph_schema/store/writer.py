@@ -1,6 +1,7 @@
 """The one writer of a source: it stages a revision, and makes it visible by one last write."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -109,9 +110,28 @@ class SourceWriter:
         self, written: Sequence[Unit] = (), retired: Sequence[str] = (), *, again: bool = False
     ) -> None:
         """`again` is for stored records, whose methods were checked when they were reported."""
+        self._write(self._lay_out(written, retired, again))
+
+    def stage_each(self, batches: Iterable[Sequence[Unit]], *, again: bool = False) -> None:
+        """Neo4j writes each batch while the next is made, so that one cannot rely on it."""
+        with ThreadPoolExecutor(1, "staging") as background:
+            writing: Future[None] | None = None
+            for written in batches:
+                batch = self._lay_out(written, (), again)
+                if writing:
+                    writing.result()
+                writing = background.submit(self._write, batch)
+            if writing:
+                writing.result()
+
+    def _lay_out(
+        self, written: Sequence[Unit], retired: Sequence[str], again: bool
+    ) -> staging.Batch:
         for unit in () if again else written:
             _check_methods(unit, self.ceiling)
-        batch = staging.Batch.of(self.source_id, written, retired)
+        return staging.Batch.of(self.source_id, written, retired)
+
+    def _write(self, batch: staging.Batch) -> None:
         if batch.facts:
             self.has_staged = True
             self._fenced(lambda tx: staging.stage(tx, batch, self.number))

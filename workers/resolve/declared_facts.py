@@ -1,6 +1,7 @@
 """The facts in records that need no SQL analysis: assets, profiles and relationships."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from graph_schema.errors import InvalidInput
 from graph_schema.facts import (
@@ -71,15 +72,19 @@ def relationship_facts(record: RelationshipRecord, names: Names) -> Iterator[Fac
             f"The relationship from {record.from_urn} to {record.to_urn} must join two tables, "
             "and list their columns as pairs."
         )
-    statement = None
-    if record.sql:
-        statement = Statement(statement_key(record.sql, record.dialect), record.sql, record.dialect)
+    statement = _statement(record.sql, record.dialect) if record.sql else None
     ends = names.canonical(record.from_urn), names.canonical(record.to_urn)
     if not is_dependency(record):
         return edges_at_both_grains(record, *ends, statement, names)
     dependant, table = ends
     used = [names.column(table, pair.to_column) for pair in record.columns] or [table]
     return (Mention(urn, dependant, record.method, statement, record.kind) for urn in used)
+
+
+@lru_cache(maxsize=64)
+def _statement(sql: str, dialect: str) -> Statement:
+    """It comes again with each table that it reads."""
+    return Statement(statement_key(sql, dialect), sql, dialect)
 
 
 def is_dependency(record: RelationshipRecord) -> bool:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 from graph_schema.aliases import AliasRules
@@ -35,7 +36,7 @@ class Names:
 
     def column(self, table: Urn, name: str) -> Urn:
         """`table` is canonical already. No alias names a column."""
-        return _storable(table.with_column(name))
+        return _column(table, name)
 
 
 class ScriptNames:
@@ -138,6 +139,11 @@ class ScriptNames:
             return Path(written)
         base = self._script.working_directory
         return None if base is None else Path(base, written)
+
+
+@lru_cache(maxsize=20_000)
+def _column(table: Urn, name: str) -> Urn:
+    return _storable(table.with_column(name))
 
 
 def _storable(urn: Urn) -> Urn:

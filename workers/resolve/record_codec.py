@@ -2,6 +2,8 @@
 
 import json
 from dataclasses import fields, is_dataclass
+from functools import cache, lru_cache
+from operator import attrgetter
 from typing import Any
 
 from graph_schema.digests import digest
@@ -40,12 +42,30 @@ _TYPES: dict[str, type[GraphRecord]] = {
 _NAMES = {record_type: name for name, record_type in _TYPES.items()}
 
 
-def _column_pair(stored: dict[str, Any]) -> ColumnPair:
-    if "derivation" in stored:
-        stored["derivation"] = Derivation(stored["derivation"])
-    if "concealment" in stored:
-        stored["concealment"] = Concealment(stored["concealment"])
-    return ColumnPair(**stored)
+#: The bulk of all records, so they are stored as lists of their fields, in this order.
+_LISTED = {
+    ColumnRecord: ("name", "data_type", "description", "nullable"),
+    ColumnPair: ("from_column", "to_column", "derivation", "expression", "concealment"),
+}
+_AS_LIST = {kind: attrgetter(*names) for kind, names in _LISTED.items()}
+
+
+def _values(kind: type, stored: list[Any] | dict[str, Any]) -> list[Any]:
+    """Up to store format 2 they were objects."""
+    return stored if isinstance(stored, list) else [stored.get(name) for name in _LISTED[kind]]
+
+
+def _column(stored: list[Any] | dict[str, Any]) -> ColumnRecord:
+    return ColumnRecord(*_values(ColumnRecord, stored))
+
+
+def _column_pair(stored: list[Any] | dict[str, Any]) -> ColumnPair:
+    return _shared_pair(*_values(ColumnPair, stored))
+
+
+@lru_cache(maxsize=10_000)
+def _shared_pair(start: str, end: str, how: Any, expression: str | None, hides: Any) -> ColumnPair:
+    return ColumnPair(start, end, how and Derivation(how), expression, hides and Concealment(hides))
 
 
 def _column_profile(stored: dict[str, Any]) -> ColumnProfile:
@@ -77,15 +97,18 @@ _READERS: dict[str, Any] = dict.fromkeys(_URN_FIELDS, Urn.parse) | {
     "fills_as": LineageKind,
 }
 _OWN_READERS: dict[str, dict[str, Any]] = {
-    "asset": {"kind": AssetKind, "columns": lambda all_: tuple(ColumnRecord(**c) for c in all_)},
+    "asset": {"kind": AssetKind, "columns": lambda all_: tuple(map(_column, all_))},
     "profile": {"columns": lambda all_: tuple(map(_column_profile, all_))},
     "relationship": {"kind": LineageKind, "columns": lambda all_: tuple(map(_column_pair, all_))},
 }
 
 
 def encode(record: GraphRecord) -> str:
-    text = json.dumps([_NAMES[type(record)], record], default=_plain, ensure_ascii=False)
-    return valid_text(text)
+    stored = _fields_of(record)
+    if isinstance(record, AssetRecord | RelationshipRecord) and record.columns:
+        as_list = _AS_LIST[ColumnRecord if isinstance(record, AssetRecord) else ColumnPair]
+        stored["columns"] = list(map(as_list, record.columns))
+    return valid_text(_ENCODER.encode([_NAMES[type(record)], stored]))
 
 
 def decode(text: str) -> GraphRecord:
@@ -113,7 +136,7 @@ def key(record: GraphRecord) -> str:
         ends = (record.from_urn, record.to_urn, record.relationship_class, record.method)
         # Several keys can join two tables, and only their columns tell them apart.
         keyed = record.relationship_class is RelationshipClass.FOREIGN_KEY
-        columns = [(pair.from_column, pair.to_column) for pair in record.columns if keyed]
+        columns = [(pair.from_column, pair.to_column) for pair in record.columns] if keyed else []
         if is_dependency(record):
             return f"{base} {digest(*ends, record.sql, record.columns)}"
         return f"{base} {digest(*ends, columns)}"
@@ -127,5 +150,17 @@ def _plain(value: object) -> object:
         return str(value)
     if not is_dataclass(value):
         raise TypeError(f"A record cannot hold a {type(value).__name__}.")
-    pairs = ((each.name, getattr(value, each.name)) for each in fields(value))
-    return {name: held for name, held in pairs if held is not None}
+    return _fields_of(value)
+
+
+def _fields_of(value: object) -> dict[str, object]:
+    names = _field_names(type(value))  # type: ignore[arg-type]
+    return {name: held for name in names if (held := getattr(value, name)) is not None}
+
+
+@cache
+def _field_names(kind: type) -> tuple[str, ...]:
+    return tuple(each.name for each in fields(kind))
+
+
+_ENCODER = json.JSONEncoder(default=_plain, ensure_ascii=False, check_circular=False)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 from graph_schema.digests import digest
@@ -123,9 +124,13 @@ class Resolver:
         self, records: Iterable[tuple[StoredRecord, GraphRecord]], *, again: bool = False
     ) -> None:
         # Scripts start a batch of their own, so that they see the tables that came before them.
-        for _, group in groupby(records, key=lambda pair: isinstance(pair[1], ScriptRecord)):
-            while batch := self._next_batch(group):
-                self._writer.stage(batch, again=again)
+        for scripts, group in groupby(records, key=lambda pair: isinstance(pair[1], ScriptRecord)):
+            batches = iter(partial(self._next_batch, group), [])
+            if scripts:
+                for batch in batches:
+                    self._writer.stage(batch, again=again)
+            else:
+                self._writer.stage_each(batches, again=again)
 
     def _next_batch(self, records: Iterator[tuple[StoredRecord, GraphRecord]]) -> list[Unit]:
         catalog = StoreCatalog(self._writer.snapshot())
