@@ -63,7 +63,7 @@ def nearest(snapshot: Snapshot, name: str) -> list[Urn]:
 
 def _by_urn(snapshot: Snapshot, urn: Urn) -> list[Urn]:
     # Under an earlier snapshot, the asset may still go by a name that an alias has since replaced.
-    chain = aliases.current_rules(snapshot.database).chain(urn)
+    chain = aliases.current_rules(snapshot.database).chain(urn) if snapshot.has_aliases else [urn]
     present = asset_reads.existing(snapshot, chain)
     return [name for name in chain if name in present][-1:]
 

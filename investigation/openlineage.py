@@ -16,7 +16,7 @@ from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import Derivation, Direction
 from investigation.columns import columns_of
-from investigation.trace import Trace
+from investigation.trace import Trace, ends_of
 
 Json = dict[str, Any]
 
@@ -40,7 +40,7 @@ def events_of(snapshot: Snapshot, trace: Trace, at: datetime) -> list[Json]:
     assets = asset_reads.load(snapshot, tables)
     columns = {t.urn: found for t, found in columns_of(snapshot, list(assets.values())).items()}
     gaps: dict[Urn, list[Json]] = defaultdict(list)
-    for gap in trace.gaps:
+    for gap in ends_of(snapshot, trace).gaps:
         told = {"reason": gap.reason.value, "detail": gap.detail, "field": gap.urn.column}
         gaps[gap.urn.table].append(told)
     base = {"eventTime": at.isoformat(), "producer": _PRODUCER}

@@ -27,17 +27,25 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
+class Ends:
+    """Where a trace stops, and why."""
+
+    origins: Sequence[Urn]
+    #: The root is not among `origins`, even then.
+    root_is_origin: bool
+    gaps: Sequence[Gap]
+    #: Those that a gap names.
+    beyond: Mapping[Urn, Asset]
+
+
+@dataclass(frozen=True, slots=True)
 class Trace:
     root: Urn
     walks: Sequence[Walk]
     #: Each asset once, nearest first, without the root.
     steps: Sequence[Step]
     hops: Sequence[StoredEdge]
-    origins: Sequence[Urn]
-    #: The root is not among `origins`, even then.
-    root_is_origin: bool
-    gaps: Sequence[Gap]
-    #: The root, the steps, and whatever a gap names.
+    #: The root and the steps.
     assets: Mapping[Urn, Asset]
 
     @property
@@ -58,17 +66,25 @@ def trace(
     if limit < 0 or (depth is not None and depth < 0):
         raise InvalidInput("A trace's depth and limit cannot be negative.")
     walks = walk(snapshot, root, direction, depth, limit, wanted)
-    at_columns = root.column is not None
-    between = [
-        gaps_between(snapshot, side.distances, side.direction, at_columns=at_columns)
-        for side in walks
-    ]
-    named = {gap.beyond for gaps in between for gap in gaps if gap.beyond}
-    assets = asset_reads.load(snapshot, named.union(*(side.distances for side in walks)))
+    assets = {u: side.assets[u] for side in walks for u in side.distances if u in side.assets}
+    unread = (urn for side in walks for urn in side.distances if urn not in assets)
+    assets |= asset_reads.load(snapshot, unread)
     hops = list({edge.id: edge for side in walks for edge in side.hops}.values())
     if assets[root].kind in _CONTAINERS and not hops:
         kind = assets[root].kind.lower()
         raise InvalidInput(f"{root} is a {kind}: trace a table, a file or a column in it.")
+    return Trace(root, walks, _steps(walks), hops, assets)
+
+
+def ends_of(snapshot: Snapshot, result: Trace) -> Ends:
+    root, walks = result.root, result.walks
+    between = [
+        gaps_between(snapshot, side.distances, side.direction, at_columns=root.column is not None)
+        for side in walks
+    ]
+    named = {gap.beyond for gaps in between for gap in gaps if gap.beyond}
+    beyond = asset_reads.load(snapshot, named - result.assets.keys())
+    assets = {**result.assets, **beyond}
     unscanned = {
         gap.urn: gap
         for side, gaps in reversed(list(zip(walks, between, strict=True)))
@@ -76,8 +92,7 @@ def trace(
     }
     gaps = [*(gap for gaps in between for gap in gaps), *unscanned.values()]
     unfed = _unfed(walks, gaps, assets)
-    origins = [urn for urn in unfed if urn != root]
-    return Trace(root, walks, _steps(walks), hops, origins, root in unfed, gaps, assets)
+    return Ends([urn for urn in unfed if urn != root], root in unfed, gaps, beyond)
 
 
 def indirect_edges(snapshot: Snapshot, result: Trace) -> list[StoredEdge]:

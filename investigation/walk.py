@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from graph_schema.assets import Asset
 from graph_schema.store import lineage_reads
 from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.store.snapshot import Snapshot
@@ -20,6 +21,8 @@ class EdgeFilter:
     least_method: Method | None = None
 
     def keeps(self, edge: StoredEdge) -> bool:
+        if self.manual and self.least_method is None:
+            return True
         if edge.manual:
             return self.manual
         return self.least_method is None or edge.method.rank <= self.least_method.rank
@@ -43,6 +46,8 @@ class Walk:
     truncated: bool = False
     #: How many edges the filter kept it from following.
     left_out: int = 0
+    #: Those that were read along with their edges, reached or not.
+    assets: dict[Urn, Asset] = field(default_factory=dict)
 
 
 def walk(
@@ -89,11 +94,14 @@ def _edges_of(
     direction: Direction,
     columns: bool,
     read_ahead: dict[Urn, list[StoredEdge]],
+    assets: dict[Urn, Asset] | None = None,
 ) -> Iterator[tuple[Urn, list[StoredEdge]]]:
     for start in range(0, len(urns), _CHUNK):
         chunk = urns[start : start + _CHUNK]
         if unread := [urn for urn in chunk if urn not in read_ahead]:
-            read_ahead |= lineage_reads.hops(snapshot, unread, direction, columns=columns)
+            read_ahead |= lineage_reads.hops(
+                snapshot, unread, direction, columns=columns, assets=assets
+            )
         for urn in chunk:
             yield urn, read_ahead.pop(urn)
 
@@ -116,8 +124,9 @@ class _Walker:
         # A drawn edge can lead from a column to a whole file, where a column's walk must stop.
         level = [urn for urn in self._frontier if (urn.column is not None) == self._columns]
         self._frontier = []
+        walk = self.walk
         for urn, edges in _edges_of(
-            self._snapshot, level, self.walk.direction, self._columns, self._read_ahead
+            self._snapshot, level, walk.direction, self._columns, self._read_ahead, walk.assets
         ):
             self._follow(urn, edges)
         return bool(self._frontier)
@@ -125,10 +134,10 @@ class _Walker:
     def _follow(self, urn: Urn, edges: list[StoredEdge]) -> None:
         walk = self.walk
         distance = walk.distances[urn] + 1
-        for edge in sorted(edges, key=lambda e: (str(e.far_end(walk.direction)), e.method.rank)):
-            other = edge.far_end(walk.direction)
-            if other != urn:
-                walk.continuing.add(urn)
+        ends = [(edge.far_end(walk.direction), edge) for edge in edges]
+        if any(other != urn for other, _ in ends):
+            walk.continuing.add(urn)
+        for other, edge in sorted(ends, key=lambda end: (str(end[0]), end[1].method.rank)):
             if not walk.wanted.keeps(edge):
                 walk.left_out += 1
                 continue

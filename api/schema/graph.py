@@ -335,13 +335,13 @@ class RelationshipConnection(Counted):
 
 def load_asset(reader: Reader, urn: Urn) -> Asset:
     """An awaitable of one, really, unless it is known: a large trace then needs no coroutines."""
-    if urn in reader.known:
-        return Asset(asset=reader.known[urn], reader=reader)
+    if known := reader.known.get(urn):
+        return Asset(asset=known, reader=reader)
+    return cast(Asset, _load_asset(reader, urn))
 
-    async def load() -> Asset:
-        return Asset(asset=await reader.assets.load(urn), reader=reader)
 
-    return cast(Asset, load())
+async def _load_asset(reader: Reader, urn: Urn) -> Asset:
+    return Asset(asset=await reader.assets.load(urn), reader=reader)
 
 
 async def load_sql(reader: Reader, statement_id: str | None) -> str | None:

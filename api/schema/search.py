@@ -9,8 +9,8 @@ from api.context import Info
 from api.reader import Reader, off_loop
 from api.schema.graph import Asset, load_asset, to_assets
 from api.schema.paging import Counted, page, read_cursor
-from graph_schema.store import asset_reads
-from graph_schema.store.asset_reads import AssetFilter
+from graph_schema.store import search_reads
+from graph_schema.store.search_reads import AssetFilter
 from graph_schema.vocabulary import AssetKind
 from investigation import names
 from investigation.cases.access import require_case
@@ -77,10 +77,10 @@ class AssetQueries:
                 wanted, among=frozenset(p.urn.table if tables else p.urn for p in places)
             )
         position = tuple(read_cursor(after, int, str)) if after else None
-        found = await off_loop(asset_reads.search, reader.snapshot, wanted, position, limit)
+        found = await off_loop(search_reads.search, reader.snapshot, wanted, position, limit)
         shown, page_info = page(found, first, lambda each: each[0])
         return AssetConnection(
             nodes=to_assets(info, reader, (asset for _, asset in shown)),
             page_info=page_info,
-            count=lambda: off_loop(asset_reads.count, reader.snapshot, wanted),
+            count=lambda: off_loop(search_reads.count, reader.snapshot, wanted),
         )

@@ -1,6 +1,8 @@
 """Traces."""
 
+import asyncio
 from datetime import datetime
+from functools import cached_property
 from typing import Annotated
 
 import strawberry
@@ -102,6 +104,17 @@ class Trace:
     result: strawberry.Private[tracing.Trace]
     reader: strawberry.Private[Reader]
 
+    @cached_property
+    def _ends(self) -> "asyncio.Future[tracing.Ends]":
+        """Read once, and only for a query that asks for origins or gaps."""
+
+        async def read() -> tracing.Ends:
+            ends = await off_loop(tracing.ends_of, self.reader.snapshot, self.result)
+            self.reader.known |= ends.beyond
+            return ends
+
+        return asyncio.ensure_future(read())
+
     @strawberry.field
     def root(self) -> Asset:
         return load_asset(self.reader, self.result.root)
@@ -124,13 +137,14 @@ class Trace:
         return to_relationships(info, self.reader, self.result.hops)
 
     @strawberry.field(description="Upstream assets that are scanned and that nothing feeds.")
-    def origins(self, info: Info) -> list[Asset]:
-        return to_assets(info, self.reader, (self.result.assets[u] for u in self.result.origins))
+    async def origins(self, info: Info) -> list[Asset]:
+        origins = (await self._ends).origins
+        return to_assets(info, self.reader, (self.result.assets[urn] for urn in origins))
 
     @strawberry.field(description="One for each origin, and for a root that nothing feeds.")
     async def origin_checks(self, info: Info) -> list[OriginCheck]:
-        reader, result = self.reader, self.result
-        origins = info.context.counted([result.root] if result.root_is_origin else result.origins)
+        reader, ends = self.reader, await self._ends
+        origins = info.context.counted([self.result.root] if ends.root_is_origin else ends.origins)
         checked = await off_loop(tracing.checked_sources, reader.snapshot, origins)
         return [
             OriginCheck(
@@ -147,8 +161,9 @@ class Trace:
         return to_relationships(info, self.reader, edges)
 
     @strawberry.field
-    def gaps(self, info: Info) -> list[Gap]:
-        return info.context.counted([Gap(gap=gap, reader=self.reader) for gap in self.result.gaps])
+    async def gaps(self, info: Info) -> list[Gap]:
+        found = (await self._ends).gaps
+        return info.context.counted([Gap(gap=gap, reader=self.reader) for gap in found])
 
     @strawberry.field(description="Where the root's sensitive data comes from, however far up.")
     async def leaks(self, info: Info) -> list[Leak]:
@@ -208,10 +223,11 @@ class TraceQueries:
             await reader_at(info, as_of, case_id),
             EdgeFilter(include_manual, least_method),
         )
-        root = await off_loop(names.require, reader.snapshot, name)
-        hops = depth if isinstance(depth, int) else None
+        snapshot, hops = reader.snapshot, depth if isinstance(depth, int) else None
         result = await off_loop(
-            tracing.trace, reader.snapshot, root, direction, hops, limit, wanted
+            lambda: tracing.trace(
+                snapshot, names.require(snapshot, name), direction, hops, limit, wanted
+            )
         )
         reader.known |= result.assets
         return Trace(result=result, reader=reader)

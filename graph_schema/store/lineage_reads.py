@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from graph_schema.assets import Asset
 from graph_schema.store import edge_reads
+from graph_schema.store.asset_reads import CLAIMS, to_asset
 from graph_schema.store.edge_reads import EDGE, StoredEdge, arrow, to_edges
 from graph_schema.store.layout import COLUMN_LINEAGE, INDIRECT_LINEAGE, TABLE_LINEAGE
 from graph_schema.store.snapshot import Snapshot, visible
@@ -17,20 +19,36 @@ _NARROW = 8
 
 
 def hops(
-    snapshot: Snapshot, urns: Sequence[Urn], direction: Direction, *, columns: bool
+    snapshot: Snapshot,
+    urns: Sequence[Urn],
+    direction: Direction,
+    *,
+    columns: bool,
+    assets: dict[Urn, Asset] | None = None,
 ) -> dict[Urn, list[StoredEdge]]:
-    """The direct lineage on one side of these assets, and perhaps of some that lie further on."""
+    """The direct lineage on one side of these assets, and perhaps of some that lie further on.
+
+    Where it reads ahead, it adds those assets to `assets`, which spares a small trace a query.
+    """
     types = [COLUMN_LINEAGE if columns else TABLE_LINEAGE]
     if len(urns) > _NARROW:
         return edge_reads.of_types(snapshot, urns, types, direction)
-    rows = snapshot.read(
-        read_ahead_query(types, direction), urns=[str(urn) for urn in urns], ahead=_ASSETS_AHEAD
-    )
+    edges = f"[(a){arrow(types, direction)}() WHERE {visible('r')} | {EDGE}]"
     found: dict[Urn, list[StoredEdge]] = {urn: [] for urn in urns}
-    return found | {Urn.parse(row["urn"]): to_edges(row["edges"]) for row in rows}
+    for text, own, claims in snapshot.collect(
+        read_ahead(types, direction),
+        *("a.urn", edges, "null" if assets is None else CLAIMS),
+        urns=[str(urn) for urn in urns],
+        ahead=_ASSETS_AHEAD,
+    ):
+        urn = Urn.parse(text)
+        found[urn] = to_edges(own)
+        if assets is not None:
+            assets[urn] = to_asset(urn, claims)
+    return found
 
 
-def read_ahead_query(types: Sequence[str], direction: Direction) -> str:
+def read_ahead(types: Sequence[str], direction: Direction) -> str:
     hop = f"(){arrow(types, direction, 'hop')}() WHERE {visible('hop')}"
     # Only distinct ends are asked for, so Neo4j prunes, and never lists the paths to them.
     return f"""
@@ -43,7 +61,6 @@ def read_ahead_query(types: Sequence[str], direction: Direction) -> str:
             RETURN DISTINCT a LIMIT $ahead
         }}
         WITH DISTINCT a
-        RETURN a.urn AS urn, [(a){arrow(types, direction)}() WHERE {visible("r")} | {EDGE}] AS edges
     """
 
 

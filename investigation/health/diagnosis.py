@@ -18,7 +18,7 @@ from investigation.health.judging import weight
 from investigation.health.lineage import folders_holding, lineage_behind, lost_with, table_edges
 from investigation.health.monitoring import Standing, require_monitor, standing
 from investigation.paths import path_among
-from investigation.trace import HIGHEST_LIMIT, trace
+from investigation.trace import HIGHEST_LIMIT, ends_of, trace
 
 _JUDGED = (HealthStatus.HEALTHY, HealthStatus.FAILING)
 
@@ -106,8 +106,8 @@ def _upstream(
         hops = table_edges(snapshot, [root], Direction.UPSTREAM)
         return list(dict.fromkeys([root, *(edge.from_urn for edge in hops)])), hops, ()
     traced = trace(snapshot, root.table, limit=HIGHEST_LIMIT)
-    gaps = trace(snapshot, root, limit=HIGHEST_LIMIT).gaps if root.column else traced.gaps
-    return list(traced.walks[0].distances), traced.hops, gaps
+    own = trace(snapshot, root, limit=HIGHEST_LIMIT) if root.column else traced
+    return list(traced.walks[0].distances), traced.hops, ends_of(snapshot, own).gaps
 
 
 def _path(hops: Sequence[StoredEdge], start: Urn, end: Urn) -> list[StoredEdge]:

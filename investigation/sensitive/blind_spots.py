@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from graph_schema.store import asset_reads
+from graph_schema.store import search_reads
 from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
@@ -45,7 +45,7 @@ class BlindSystem:
 
 def blind_spots(snapshot: Snapshot) -> list[BlindSystem]:
     """Every table or file that is a placeholder, by system. The weightiest come first."""
-    spots = {urn: BlindSpot(urn) for urn in asset_reads.placeholders(snapshot)}
+    spots = {urn: BlindSpot(urn) for urn in search_reads.placeholders(snapshot)}
     places = holders(snapshot, None) if spots else []
     for place in places:
         if spot := spots.get(place.urn.table):

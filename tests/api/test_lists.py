@@ -38,7 +38,7 @@ def shop(site):
     [
         (
             {"search": "CARD"},
-            ["public.card", "public.all_cards", "orders.Card_No", "all_cards.id", "card.id"],
+            ["public.card", "orders.Card_No", "public.all_cards", "all_cards.id", "card.id"],
         ),
         ({"search": "orders card"}, ["orders.Card_No"]),
         ({"search": "card", "kind": "TABLE"}, ["public.all_cards"]),

@@ -38,7 +38,7 @@ def ladder(diamonds):
 
 def database_hits(site, urn_text):
     """What the walk's one variable-length query costs Neo4j, and the operators that it uses."""
-    query = lineage_reads.read_ahead_query([COLUMN_LINEAGE], Direction.UPSTREAM)
+    query = lineage_reads.read_ahead([COLUMN_LINEAGE], Direction.UPSTREAM) + " RETURN a"
     seen = dict(Snapshot.now(site.database).seen)
     result = site.database.driver.execute_query(
         f"PROFILE {query}", urns=[urn_text], ahead=200, seen=seen
