@@ -3,6 +3,8 @@ BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 WORKBENCH := web/workbench
 WEB_SOURCES := $(shell find web -name node_modules -prune -o -type f ! -name schema.d.ts ! -name '*.pyc' -print)
+# The tests start hundreds of processes, each of which would otherwise compile what it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo install prepare test lint lint-python lint-web format tools constraints
 
@@ -57,7 +59,7 @@ $(BIN)/pip:
 
 .venv/.installed-test: pyproject.toml constraints.txt $(WEB_SOURCES) | $(BIN)/pip
 	@echo "Installing Headwater and its test tools into .venv"
-	@$(PIP_INSTALL) --editable '.[test]'
+	@$(PIP_INSTALL) --no-compile --editable '.[test]'
 	@touch .venv/.installed $@
 
 $(WORKBENCH)/node_modules/.installed: $(WORKBENCH)/package-lock.json

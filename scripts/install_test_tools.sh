@@ -52,6 +52,6 @@ dbt=(dbt-core==1.11.16 dbt-adapters==1.25.0 dbt-common==1.39.0 dbt-duckdb==1.12.
 if [[ $(cat .tools/dbt/.installed 2>/dev/null) != "${dbt[*]}" ]]; then
     echo "Installing dbt into .tools/"
     "${PYTHON:-python3.11}" -m venv --clear .tools/dbt
-    .tools/dbt/bin/pip install --quiet --disable-pip-version-check "${dbt[@]}"
+    .tools/dbt/bin/pip install --quiet --disable-pip-version-check --no-compile "${dbt[@]}"
     echo "${dbt[*]}" >.tools/dbt/.installed
 fi

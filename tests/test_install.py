@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import sys
-import sysconfig
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,12 +50,10 @@ def test_from_a_git_url_the_demo_runs_in_a_new_environment(tmp_path):
         assert cli.json("down")["stopped"]
 
 
-@pytest.mark.timeout(900)
-def test_the_wheel_serves_the_workbench(tmp_path):
+def test_the_wheel_holds_the_workbench_and_no_program_of_neo4js(tmp_path):
     run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, REPOSITORY, cwd=tmp_path)
-    with installed(tmp_path / "venv", "--no-deps", *tmp_path.glob("*.whl")) as cli:
-        # Our dependencies are borrowed, but not our link to the checkout, which is a .pth too.
-        [packages] = tmp_path.glob("venv/lib/*/site-packages")
-        (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-        cli.run("up", "--detach")
-        assert "not yet scanned" in workbench_script(cli)
+    [wheel] = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+    assert {"api/static/workbench/index.html", "headwater/stack/neo4j.lock"} <= set(names)
+    assert not [name for name in names if name.endswith(".jar") or name.startswith("tests/")]
