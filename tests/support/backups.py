@@ -40,7 +40,7 @@ def content_of(site, *but: str) -> list[str]:
         MATCH (n) WHERE NOT labels(n)[0] IN $but
         RETURN labels(n) AS labels, properties(n) AS properties
         """,
-        but=["Headwater", "Worker", *but],
+        but=["Headwater", "Upkeep", "Worker", *but],
     )
     edges = database.read(
         """

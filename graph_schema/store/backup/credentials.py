@@ -28,7 +28,7 @@ def without_credentials(label: str, node: Row, keyring: Keyring) -> Row:
 
 def sealed_credentials(database: Database, keyring: Keyring) -> dict[str, str]:
     """What a backup leaves out and this keyring can open, for a key file."""
-    found = {}
+    found: dict[str, str] = {}
     for secret in every_secret(database):
         with suppress(CannotUnseal):
             keyring.as_written(secret.sealed)

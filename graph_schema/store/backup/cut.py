@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from graph_schema.errors import Conflict
 from graph_schema.store import units
-from graph_schema.store.database import Row, Transaction, lock
+from graph_schema.store.database import Database, Row, Transaction, lock
 from graph_schema.store.mappings import MAPPER_SOURCE
 from graph_schema.store.singleton import lock_store
 from graph_schema.store.snapshot import MANUAL_SOURCE
@@ -35,6 +36,13 @@ class Cut:
         [head] = tx.run("MATCH (h:Headwater {id: 'store'}) RETURN h.auditCount AS count")
         revisions = {source["id"]: source["revision"] for source in sources}
         return cls(at, revisions, head["count"] or 0, not units.unsettled_sources(tx))
+
+    def pruned_since(self, database: Database) -> Row:
+        """History that was pruned while the edges were read is missing, and must be known to be."""
+        [row] = database.read_steady("MATCH (h:Headwater {id: 'store'}) RETURN h.wholeSince AS at")
+        if (row["at"] or 0) > self.at:
+            raise Conflict("Edges that the backup needs were pruned while it was taken. Try again.")
+        return {"wholeSince": row["at"]} if row["at"] else {}
 
     def edge(self, edge: Row) -> Row | None:
         """As it was at the cut, or None if it came later."""

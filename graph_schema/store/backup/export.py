@@ -22,14 +22,13 @@ from graph_schema.store import elements
 from graph_schema.store.backup import marker
 from graph_schema.store.backup.credentials import without_credentials
 from graph_schema.store.backup.cut import Cut, current_version
+from graph_schema.store.backup.labels import LEFT_OUT, ONLY_ADDED_TO
 from graph_schema.store.database import Database, Row, Transaction, to_time
 from graph_schema.store.elements import NODE, RELATIONSHIP, Reading, any_of, plain_name
 from graph_schema.store.migrations import stored_format
 from graph_schema.store.snapshot import Snapshot
 
-#: They belong to the running server, or are secrets through and through.
-_LEFT_OUT = {"Session", "UploadBody", "Worker"}
-_ONLY_ADDED_TO = {"Asset", "AuditEntry", "Measurement", "Name", "Revision", "Statement"}
+_OWN = Kind(("Headwater",))
 _UNIT = Kind(("Unit",))
 #: After so many tries, the units of a source that keeps committing are read under the locks.
 _TRIES_WITHOUT_LOCKS = 3
@@ -54,9 +53,12 @@ def write_backup(database: Database, keyring: Keyring, folder: Path) -> Manifest
         cut = _Reader(database, keyring, spool).read_all()
         if marker.last_restore(database) != restore:
             raise Conflict("A restore began while the backup was being taken.")
+        pruned = cut.pruned_since(database)
 
         def batches(kind: Kind) -> Iterator[list[Row]]:
             for rows in spool.batches(kind):
+                if kind == _OWN:
+                    rows = [row | pruned for row in rows]
                 yield list(map(cut.unit, rows)) if kind == _UNIT else rows
 
         tables = tuple(write_table(folder, kind, partial(batches, kind)) for kind in spool.kinds())
@@ -80,7 +82,7 @@ class _Reader:
             tries += 1
             self._read_units(dict(Snapshot.now(self._database).latest))
             cut = self._database.transact(partial(self._hold, last=tries > _TRIES_WITHOUT_LOCKS))
-        self._read_nodes("bulk", _ONLY_ADDED_TO, cut)
+        self._read_nodes("bulk", ONLY_ADDED_TO, cut)
         for batch in self._batches(_EDGES, f"{RELATIONSHIP} WHERE NOT a:Unit"):
             rows = (_edge(row, *rest) for _, e, *rest in batch if (row := cut.edge(e)) is not None)
             self._spool.add("edges", rows)
@@ -91,7 +93,7 @@ class _Reader:
         if not last and any(self._units_as_of.get(s, 0) != n for s, n in cut.revisions.items()):
             return None
         self._read_units(dict(cut.revisions))
-        apart = _LEFT_OUT | _ONLY_ADDED_TO | set(_UNIT.names)
+        apart = LEFT_OUT | ONLY_ADDED_TO | set(_UNIT.names)
         self._read_nodes("held", elements.labels_in_use(self._database) - apart, cut)
         return cut
 

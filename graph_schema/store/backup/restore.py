@@ -14,6 +14,7 @@ from graph_schema.store import elements
 from graph_schema.store.audit import audited
 from graph_schema.store.backup import marker
 from graph_schema.store.backup.credentials import KnownCredentials
+from graph_schema.store.backup.labels import ACTED_ON, KEPT_BY_RESTORE, NOT_DATA
 from graph_schema.store.backup.reviving import Losses, Reviver
 from graph_schema.store.database import Database, Row, Runner, Transaction
 from graph_schema.store.elements import NODE, RELATIONSHIP, any_of
@@ -22,12 +23,6 @@ from graph_schema.store.migrations import MIGRATIONS, migrate
 from graph_schema.store.singleton import lock_store
 
 _OWN = Kind(("Headwater",))
-#: They belong to this server, and stay.
-_KEPT = {"Headwater", "Session", "Token", "Worker"}
-#: A new server has these too, once an admin has made a token and upkeep has run.
-_NOT_DATA = _KEPT | {"AuditEntry", "ExposureBaseline", "Job"}
-#: Workers act on these, so they go first and come back last, all at once.
-_ACTED_ON = {"Channel", "ExposureBaseline", "Incident", "Monitor", "Notification", "Source"}
 _NOT_MARKER = f"NOT (e:Source AND e.id = '{marker.MARKER}')"
 _PATIENCE_SECONDS = 60
 
@@ -48,7 +43,7 @@ def checked_backup(folder: Path) -> Manifest:
 
 def holds_data(runner: Runner) -> bool:
     """What a restore that was cut off has left does not count."""
-    labels = {row["label"] for row in runner.read("CALL db.labels()")} - _NOT_DATA
+    labels = {row["label"] for row in runner.read("CALL db.labels()")} - NOT_DATA
     if not labels or marker.is_marked(runner):
         return False
     return bool(runner.read(f"MATCH {any_of(labels)} RETURN true LIMIT 1"))
@@ -102,19 +97,21 @@ class _Restore:
         tx.run("MATCH (j:Job) WHERE j.state IN ['QUEUED', 'RUNNING'] DELETE j")
         # These are only names, from an earlier restore.
         tx.run("MATCH (t:Token) WHERE t.hash IS NULL DELETE t")
+        # This puts pruning off for a day. It would delete assets whose edges are yet to come.
         [head] = tx.run(
             """
-            MATCH (h:Headwater {id: 'store'})
+            MATCH (h:Headwater {id: 'store'}) REMOVE h.pruneAt
             RETURN h.auditCount AS replacedAuditEntries, h.auditHash AS replacedAuditHash
             """
         )
         return head
 
     def clear(self) -> None:
+        kept = "|".join(sorted(KEPT_BY_RESTORE))
         # Edges go first, since a hub's would not fit into one transaction.
         for pattern, condition, deletion in (
             (RELATIONSHIP, "true", "DELETE e"),
-            (NODE, f"NOT (e:{'|'.join(sorted(_KEPT))}) AND {_NOT_MARKER}", "DETACH DELETE e"),
+            (NODE, f"NOT (e:{kept}) AND {_NOT_MARKER}", "DETACH DELETE e"),
         ):
             query = f"UNWIND $ids AS id MATCH {pattern} WHERE elementId(e) = id {deletion}"
             for ids in elements.element_ids(self._database, f"{pattern} WHERE {condition}"):
@@ -122,7 +119,7 @@ class _Restore:
 
     def load(self, manifest: Manifest) -> None:
         tables = [table for table in manifest.tables if table.kind != _OWN]
-        last = [table for table in tables if _ACTED_ON.intersection(table.kind.names)]
+        last = [table for table in tables if ACTED_ON.intersection(table.kind.names)]
         for table in sorted((t for t in tables if t not in last), key=lambda t: bool(t.kind.ends)):
             for rows in self._batches(table):
                 self._fenced(partial(_create, kind=table.kind, rows=rows))
@@ -135,7 +132,7 @@ class _Restore:
                 _create(tx, kind, rows)
             # The clock never goes back, and the format is raised again by migrating.
             now = lock_store(tx)
-            own.update(restore=self._id, clock=max(now, own.get("clock", 0)))
+            own.update(restore=self._id, pruneAt=None, clock=max(now, own.get("clock", 0)))
             tx.run("MATCH (h:Headwater {id: 'store'}) SET h = $own", own=own)
 
         self._fenced(show_all)
@@ -165,7 +162,7 @@ def _run(tx: Transaction, query: str, ids: list[str]) -> None:
 
 
 def _delete_acted_on(tx: Transaction) -> None:
-    tx.run(f"MATCH {any_of(_ACTED_ON)} WHERE {_NOT_MARKER} DETACH DELETE e")
+    tx.run(f"MATCH {any_of(ACTED_ON)} WHERE {_NOT_MARKER} DETACH DELETE e")
 
 
 def _create(tx: Transaction, kind: Kind, rows: list[Row]) -> None:

@@ -8,6 +8,7 @@ from graph_schema.store.backup.credentials import KnownCredentials
 from graph_schema.store.database import Database, Row
 from graph_schema.store.jobs import JobState
 from graph_schema.store.sealed import exchanged, secrets_in
+from graph_schema.store.tokens import BOOTSTRAP
 
 
 @dataclass(slots=True)
@@ -61,10 +62,11 @@ class Reviver:
             return None
         if "revokedAt" in token:
             return token
-        is_superseded = token["name"] in self._token_names
-        if not is_superseded and (found := self._known.token_hash(token["id"])):
+        if token["name"] not in self._token_names and (
+            found := self._known.token_hash(token["id"])
+        ):
             return token | {"hash": found}
-        self.losses.tokens += [token["name"]] * (not is_superseded)
+        self.losses.tokens += [token["name"]] * (token["name"] != BOOTSTRAP)
         return token | {"revokedAt": self._now}
 
     def _job(self, job: Row) -> Row:

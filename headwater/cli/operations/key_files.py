@@ -65,8 +65,6 @@ def destination(path: Path) -> Path:
     path = path.expanduser().resolve()
     if path.exists():
         raise Conflict(f"{path} exists, and is not overwritten: name a new file.")
-    if not path.parent.is_dir():
-        raise InvalidInput(f"There is no folder {path.parent}.")
     return path
 
 
@@ -95,6 +93,7 @@ def write(path: Path, keys: "Keys", sealed: dict[str, str] | None = None) -> Non
     from graph_schema.keys import KeyFile
 
     try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_private(path, KeyFile(keys, sealed or {}).encode())
     except OSError as error:
         raise HeadwaterError(f"Cannot write {path} ({error.strerror}).") from None

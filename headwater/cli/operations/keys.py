@@ -67,7 +67,7 @@ def rotate(
         show({"file": str(path), "keyId": keys.id, "resealed": None}, lines, as_json)
         return
     # Those that read this file have not had time to report its keys.
-    done = _reseal(client) | {"file": str(path), "workersWithOtherKeys": []}
+    done: Json = _reseal(client) | {"file": str(path), "workersWithOtherKeys": []}
     lines = [
         f"Rotated the keys in {path}, and sealed {counted(done['resealed'], 'item')} anew.",
         *key_report(done),

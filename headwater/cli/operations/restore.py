@@ -68,7 +68,8 @@ def _upload(
 
     path = f"/api/v1/restore?replace={'true' if replace else 'false'}"
     client.call("GET", path)
-    body = archive.packed(archive.files_of(folder, manifest), key_file and key_file.encode())
+    keys = key_file.encode() if key_file else None
+    body = archive.packed(archive.files_of(folder, manifest), keys)
     return client.call("POST", path, body)
 
 

@@ -32,7 +32,8 @@ def test_everything_sealed_is_sealed_anew(use_keys, site, estate):
     assert call(site, "POST", "keys/reseal").json()["resealed"] == 0
 
 
-def test_a_running_scan_still_needs_the_old_key(use_keys, site, estate):
+def test_a_running_scan_still_needs_the_old_key(use_keys, site):
+    site.query('mutation { setChannel(name: "ops", url: "${HOOK}") { name } }')
     told = []
 
     def rotating():

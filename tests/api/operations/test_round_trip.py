@@ -20,7 +20,13 @@ def rescan(site, name, expect="SUCCEEDED"):
     return site.wait(site.query(RESCAN, name=name)["id"], expect)
 
 
-def test_a_round_trip_is_exact(site, estate, tmp_path):
+def documented_query(folder):
+    [query] = re.findall(r"```sql\n(.*?)```", (REPOSITORY / "docs/backups.md").read_text(), re.S)
+    with duckdb.connect(config={"file_search_path": str(folder.parent)}) as connection:
+        return connection.execute(query).fetchall()
+
+
+def test_a_round_trip_is_exact_and_duckdb_reads_the_files(site, estate, tmp_path):
     ana, earlier = token_for(site, "ana"), datetime.now(UTC).isoformat()
     write_files(estate, feed="CREATE TABLE feed AS SELECT id AS value FROM old_orders")
     site.scan(estate, name="etl")
@@ -28,6 +34,10 @@ def test_a_round_trip_is_exact(site, estate, tmp_path):
     before, log = content_of(site, "AuditEntry", "Token"), site.query(AUDIT)["nodes"]
     traces = [site.trace("feed.value", asOf=moment).raw for moment in (None, earlier)]
     assert traces[0] != traces[1] and any('"Mapping"' in each for each in before)
+    [(start, end, _, sql)] = [row for row in documented_query(folder) if row[2] == "etl"]
+    public = "postgres://db/shop/public"
+    assert (start, end) == (f"{public}/old_orders#id", f"{public}/feed#value")
+    assert "FROM old_orders" in sql
 
     site.reset()
     done = restore(site, folder, keys)
@@ -84,14 +94,3 @@ def test_data_is_replaced_only_if_asked_and_the_servers_credentials_stay(site, e
     assert not any(restore(site, folder, replace=True)["lost"].values())
     assert content_of(site, "AuditEntry", "Token") == before
     assert site.query("{ firstBrokenAuditEntry }", admin) is None
-
-
-def test_the_documented_query_runs_in_duckdb(site, estate, tmp_path):
-    folder = back_up(site, tmp_path / "backup")
-    [query] = re.findall(r"```sql\n(.*?)```", (REPOSITORY / "docs/backups.md").read_text(), re.S)
-    with duckdb.connect(config={"file_search_path": str(folder.parent)}) as connection:
-        rows = connection.execute(query).fetchall()
-    public = "postgres://db/shop/public"
-    [row] = [row for row in rows if row[2] == "etl"]
-    assert row[:2] == (f"{public}/orders#card", f"{public}/feed#value")
-    assert "SELECT card AS value" in row[3]
