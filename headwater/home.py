@@ -6,11 +6,9 @@ pydantic-settings would take most of the time that such a command may spend star
 
 import fcntl
 import os
-import shutil
 from pathlib import Path
 
 from graph_schema.errors import HeadwaterError, Unavailable
-from headwater.stack.locks import try_lock
 
 
 class Home:
@@ -73,12 +71,6 @@ class Home:
             return self.snapshot_file.read_text()
         except FileNotFoundError:
             return None
-
-    def discard_snapshot(self) -> None:
-        """Its Neo4j is only a copy of the backup, and is of no use once it has stopped."""
-        if self.snapshot_dir.exists() and (lock := try_lock(self.lock_file)):
-            with lock:
-                shutil.rmtree(self.snapshot_dir, ignore_errors=True)
 
 
 def write_private(path: Path, text: str) -> None:

@@ -43,7 +43,10 @@ def down(as_json: AsJson = False) -> None:
 
     home = Home.from_environment()
     stopped = stop_stack(home)
-    home.discard_snapshot()
+    if home.snapshot():
+        from headwater.stack.start import discard_snapshot
+
+        discard_snapshot(home)
     sentence = "Headwater has stopped." if stopped else "Headwater was not running."
     typer.echo(json.dumps({"running": False, "stopped": stopped}) if as_json else sentence)
 

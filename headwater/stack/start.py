@@ -173,7 +173,14 @@ def stop_supervisor(home: Home, supervisor: subprocess.Popen[bytes]) -> None:
     if supervisor.returncode != 0 and (lock := try_lock(home.lock_file)):
         with lock:
             clear_remains(home)
-    home.discard_snapshot()
+    discard_snapshot(home)
+
+
+def discard_snapshot(home: Home) -> None:
+    """Its Neo4j is only a copy of the backup, and is of no use once it has stopped."""
+    if home.snapshot_dir.exists() and (lock := try_lock(home.lock_file)):
+        with lock:
+            shutil.rmtree(home.snapshot_dir, ignore_errors=True)
 
 
 def _fault(home: Home) -> str | None:
