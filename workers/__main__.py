@@ -19,8 +19,15 @@ log = logging.getLogger("workers")
 
 def _pulse_file(role: str) -> Path:
     """Touched while the process's main loop turns, for a container's health check."""
+    if _stack_run():
+        return Path(os.environ["HEADWATER_HOME"], "run", f"{role}.pulse")
     folder = os.environ.get("HEADWATER_BROKER_DIR") or tempfile.gettempdir()
     return Path(folder, f"headwater-{role}-{os.getuid()}.pulse")
+
+
+def _stack_run() -> str:
+    """Set by the local stack's supervisor, which must not be fooled by an earlier run's pulse."""
+    return os.environ.get("HEADWATER_STACK_RUN", "")
 
 
 def _run_worker(queues: list[str]) -> None:
@@ -38,7 +45,7 @@ def _run_worker(queues: list[str]) -> None:
         requires = ("celery.worker.components:Timer",)
 
         def start(self, worker: "bootsteps.Blueprint") -> None:
-            _pulse_file("worker").touch()
+            _pulse_file("worker").write_text(_stack_run())
             worker.timer.call_repeatedly(_PULSE_SECONDS, _pulse_file("worker").touch)
             worker.timer.call_repeatedly(_PULSE_SECONDS, steward.keep_alive)
 
@@ -86,12 +93,14 @@ def _run_beat() -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: os._exit(0))
     prepare_store(store)
+    _pulse_file("beat").write_text(_stack_run())
     Beat(runner).run(_pulse_file("beat").touch)
 
 
 def _healthy(role: str) -> bool:
     pulse = _pulse_file(role)
-    return pulse.exists() and time.time() - pulse.stat().st_mtime < _HEALTHY_SECONDS
+    is_ours = pulse.exists() and pulse.read_text() == _stack_run()
+    return is_ours and time.time() - pulse.stat().st_mtime < _HEALTHY_SECONDS
 
 
 def main() -> int:

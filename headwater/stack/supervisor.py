@@ -118,7 +118,7 @@ class Supervisor:
             with self._home.log_file(program.name).open("ab") as output:
                 child.process = subprocess.Popen(
                     program.command,
-                    env=program.environment | {RUN_VARIABLE: self._state.run},
+                    env=self._environment(program),
                     cwd=self._home.run_dir,
                     stdin=subprocess.DEVNULL,
                     stdout=output,
@@ -154,7 +154,7 @@ class Supervisor:
         child.delay = min(child.delay * 2, LONGEST_DELAY_SECONDS)
 
     def _check_readiness(self, deadline: float) -> None:
-        if api_is_ready(self._state.url) and all(map(_is_ready, self._children)):
+        if api_is_ready(self._state.url) and all(map(self._is_ready, self._children)):
             self._ready = True
             write_private(self._home.url_file, self._state.url)
             log.info("Ready at %s.", self._state.url)
@@ -164,12 +164,14 @@ class Supervisor:
                 f"see the logs in {self._home.logs_dir}."
             )
 
+    def _is_ready(self, child: _Child) -> bool:
+        if child.process is None:
+            return False
+        check, environment = child.program.check, self._environment(child.program)
+        return check is None or subprocess.call(check, env=environment) == 0
 
-def _is_ready(child: _Child) -> bool:
-    if child.process is None:
-        return False
-    check, environment = child.program.check, child.program.environment
-    return check is None or subprocess.call(check, env=environment) == 0
+    def _environment(self, program: Program) -> dict[str, str]:
+        return program.environment | {RUN_VARIABLE: self._state.run}
 
 
 def api_is_ready(url: str) -> bool:
