@@ -1,7 +1,7 @@
 """Work on a query's text: done once, and off the event loop, which it could hold for seconds."""
 
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable, Hashable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import nullcontext
 from typing import Any, TypeVar
 
@@ -21,7 +21,7 @@ _LONGEST_KEPT = 40_000
 _kept: OrderedDict[tuple[Any, ...], Any] = OrderedDict()
 
 
-async def once(work: Callable[..., V], query: str, *arguments: Hashable) -> V:
+async def once(work: Callable[..., V], query: str, *arguments: object) -> V:
     key = (query, work, *arguments)
     result: V
     if key in _kept:

@@ -84,7 +84,8 @@ def _reply(request: Request, result: ExecutionResult, context: HttpContext) -> R
     reply: dict[str, Any] = {"data": result.data}
     # An alias is the client's own text, which stays out of the log.
     request.state.fields = [name for name in result.data or () if name in _ROOT_FIELDS]
-    status, headers = 200, {}
+    status = 200
+    headers: dict[str, str] = {}
     if result.errors:
         reply["errors"] = [describe_graphql(error) for error in result.errors[:_MOST_ERRORS]]
         request.state.code = reply["errors"][0]["extensions"]["code"]

@@ -60,7 +60,8 @@ def create(tx: Transaction, case_id: str, title: str, author: str) -> None:
 
 def update(tx: Transaction, case: Case, changes: Row, user: str) -> Case:
     def differs(name: str, value: object) -> bool:
-        return getattr(case, name) != (tuple(value) if isinstance(value, list) else value)
+        earlier: object = getattr(case, name)
+        return earlier != (tuple(value) if isinstance(value, list) else value)
 
     set_by = {**case.set_by, **{name: user for name in changes if differs(name, changes[name])}}
     [row] = tx.run(

@@ -1,5 +1,7 @@
 """The driver's errors as ours, and which of them are worth another try."""
 
+import ssl
+
 from neo4j import exceptions
 
 from graph_schema.errors import HeadwaterError, TimedOut, Unavailable
@@ -58,8 +60,16 @@ def explain(error: DriverFault, *, write: bool) -> HeadwaterError | None:
         return Unavailable("Other changes kept this one from being made. Try again.")
     if code.endswith("DatabaseNotFound"):
         return Unavailable("Neo4j has no such database: check HEADWATER_NEO4J_DATABASE.")
+    if _is_untrusted(error):
+        return Unavailable("Neo4j's certificate is not trusted, or is not for that host name.")
     if may_pass(error, write=write) or isinstance(error, exceptions.TransientError):
         return Unavailable(AWAY)
     if isinstance(error, exceptions.DatabaseError):
         return StoreFailed(f"Neo4j failed ({code}). Its log says why; a full disk is one cause.")
     return None
+
+
+def _is_untrusted(error: BaseException | None) -> bool:
+    return error is not None and (
+        isinstance(error, ssl.SSLCertVerificationError) or _is_untrusted(error.__cause__)
+    )

@@ -5,6 +5,7 @@ from importlib import metadata
 import pytest
 
 from graph_schema.store import vitals, worker_presence
+from graph_schema.store.database import to_time
 from graph_schema.store.migrations import MIGRATIONS
 from tests.support.cli import temporary_cli
 from tests.support.people import token_for
@@ -41,7 +42,7 @@ def test_each_fault_is_found(well, monkeypatch):
     database.write("MATCH (s:Source {name: 'shop'}) SET s.queue = 'dmz'")
     database.write("MATCH (j:Job {state: 'SUCCEEDED'}) SET j.state = 'RUNNING', j.heartbeatAt = 0")
     database.write("MATCH (e:AuditEntry {number: 1}) SET e.actor = 'someone else'")
-    database.write("MATCH (u:Upkeep) SET u.at = 0")
+    monkeypatch.setattr(worker_presence, "last_upkeep", lambda _: to_time(0))
     monkeypatch.setattr(well.queue, "length", lambda _: None)
     monkeypatch.setattr(vitals, "MIGRATIONS", [*MIGRATIONS, ["CREATE INDEX never_made"]])
     monkeypatch.setattr(vitals, "size", lambda _: vitals.Size(10**9, 10**9, 0, {}))

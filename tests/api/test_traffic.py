@@ -176,5 +176,5 @@ def test_metrics_count_requests_and_work_and_name_nothing(site):
     assert "falcon" not in text
     page = (REPOSITORY / "docs/deploying.md").read_text()
     names = re.findall(r"^# TYPE (headwater_\w+)", text, re.MULTILINE)
-    assert [name for name in names if name not in page and not name.endswith("_created")] == []
+    assert [name for name in names if name not in page] == []
     assert Site(site.database, public_metrics=True).http.get("/metrics").status_code == 200
