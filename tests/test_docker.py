@@ -7,6 +7,7 @@ import subprocess
 import pytest
 import yaml
 
+from api.settings import ApiSettings
 from tests.support.programs import REPOSITORY, find_program
 
 EXAMPLE = REPOSITORY / ".env.example"
@@ -57,6 +58,11 @@ def test_our_services_get_the_passwords_that_the_stores_ask_for(services, name):
     assert f":{services['redis']['command'][-1]}@redis:" in environment["HEADWATER_REDIS_URL"]
     assert environment["HEADWATER_SECRET_KEY"] == SECRETS["HEADWATER_SECRET_KEY"]
     assert ("HEADWATER_BOOTSTRAP_TOKEN" in environment) == (name == "api")
+
+
+def test_the_api_can_be_given_each_of_its_settings(services):
+    names = ApiSettings.model_fields.keys() - {"host", "port", "read_only"}
+    assert {f"HEADWATER_{name.upper()}" for name in names} <= set(services["api"]["environment"])
 
 
 @pytest.mark.parametrize("missing", REQUIRED)
