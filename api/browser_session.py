@@ -14,9 +14,9 @@ from fastapi.responses import JSONResponse, RedirectResponse, Response
 
 from api.errors import Unauthenticated
 from api.oidc import Attempt
-from api.reader import off_loop
 from api.services import Services
 from api.sign_in import bearer_token, cookie_name, refuse_other_sites, token_holder
+from api.threads import off_loop
 from graph_schema.errors import HeadwaterError, NotFound
 from graph_schema.store import sessions
 from graph_schema.store.sessions import Holder

@@ -9,9 +9,9 @@ from fastapi import FastAPI, Request
 
 from api.endpoint import TooLarge
 from api.errors import BadRequest
-from api.reader import off_loop
 from api.services import Services
 from api.sign_in import sign_in
+from api.threads import off_loop
 from graph_schema.errors import Forbidden, InvalidInput
 from graph_schema.openlineage_events import Event, parse_event
 from graph_schema.store import inbox

@@ -2,12 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from datetime import datetime
-from functools import partial
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
-import anyio.to_thread
 from strawberry.dataloader import DataLoader
 
+from api.threads import off_loop
 from graph_schema.assets import Asset
 from graph_schema.store import (
     asset_reads,
@@ -29,14 +28,8 @@ from investigation.sensitive.labels import labels_of
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
-P = ParamSpec("P")
 
 _BATCH = 5000
-
-
-async def off_loop(work: Callable[P, V], *args: P.args, **kwargs: P.kwargs) -> V:
-    """The store is synchronous. A call that is abandoned ends at its request's deadline."""
-    return await anyio.to_thread.run_sync(partial(work, *args, **kwargs), abandon_on_cancel=True)
 
 
 def _loader(read: Callable[[list[K]], Mapping[K, V]], default: Any = None) -> DataLoader[K, V]:

@@ -2,6 +2,7 @@
 
 import json
 
+import orjson
 from fastapi import Request
 from fastapi.responses import JSONResponse, Response
 
@@ -25,8 +26,11 @@ _STATUS = {
 
 class JsonResponse(JSONResponse):
     def render(self, content: object) -> bytes:
-        # A name from a file system that is not UTF-8 can hold half of a surrogate pair.
-        return json.dumps(content, ensure_ascii=False).encode(errors="replace")
+        try:
+            return orjson.dumps(content)
+        except orjson.JSONEncodeError:
+            # A name from a file system that is not UTF-8 can hold half of a surrogate pair.
+            return json.dumps(content, ensure_ascii=False).encode(errors="replace")
 
 
 def refusal(request: Request, error: HeadwaterError) -> Response:

@@ -22,7 +22,7 @@ _VISIBLE_ASCII = re.compile(r"[!-~]+")
 _PAGE_SIZE = 1000
 _JSON = "application/json"
 _LONGEST_OPERATION_SECONDS = 6 * 3600
-_LONGEST_WAIT_SECONDS = 10
+_LONGEST_WAIT_SECONDS = 60
 
 
 class ApiError(HeadwaterError):

@@ -13,7 +13,7 @@ from graph_schema.store.snapshot import Snapshot
 from graph_schema.vocabulary import CaseStatus, LineageKind, RelationshipClass
 from investigation import names
 from investigation.cases.access import change_case, find_case, require_case
-from investigation.cases.evidence import unpinned_edges
+from investigation.cases.evidence import edges_to_pin
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,15 +46,15 @@ def draw(snapshot: Snapshot, request: DrawRequest, user: str) -> StoredEdge:
     )
     edge_id = new_id()
     ends = {rules.canonical(start), rules.canonical(end)}
-    beside = unpinned_edges(snapshot, case_id, ends) if case_id is not None else []
+    beside = edges_to_pin(snapshot, case_id, ends) if case_id is not None else None
 
     def work(tx: Transaction) -> StoredEdge:
         tx.about["id"] = edge_id
         edge = manual_edges.draw(tx, edge_id, drawing)
-        if case_id is not None:
+        if case_id is not None and beside:
             change_case(tx, case_id, user)
             cases.add_assets(tx, case_id, [start, end], user)
-            pins.pin(tx, case_id, [edge, *beside], user)
+            pins.pin(tx, case_id, [edge, *beside(tx)], user)
         return edge
 
     return database.transact(work)

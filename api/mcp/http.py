@@ -15,10 +15,10 @@ from api.context import Context
 from api.errors import describe_graphql
 from api.mcp.answers import Json
 from api.mcp.tools import create_server
-from api.reader import off_loop
 from api.schema import schema
 from api.services import Services
 from api.sign_in import sign_in
+from api.threads import off_loop
 from graph_schema.errors import TimedOut
 from graph_schema.store.snapshot import Snapshot
 

@@ -12,8 +12,8 @@ from fastapi.responses import StreamingResponse
 from starlette.requests import ClientDisconnect
 
 from api.operations.access import admin_of
-from api.reader import off_loop
 from api.services import Services
+from api.threads import off_loop
 from graph_schema.backup import archive
 from graph_schema.backup.manifest import BadBackup
 from graph_schema.errors import HeadwaterError

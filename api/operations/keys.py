@@ -7,8 +7,8 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 
 from api.operations.access import admin_of
-from api.reader import off_loop
 from api.services import Services
+from api.threads import off_loop
 from graph_schema.store import sealed, sources, worker_presence
 from graph_schema.store.audit import audited
 from graph_schema.store.backup import marker

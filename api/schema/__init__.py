@@ -6,6 +6,7 @@ import strawberry
 from strawberry.tools import merge_types
 
 from api.documents import ParsedOnce
+from api.execution import QuickExecutor
 from api.schema.aliases import AliasMutations, AliasQueries
 from api.schema.audit import AuditQueries
 from api.schema.blind_spots import BlindSpotQueries
@@ -92,4 +93,5 @@ schema = _Schema(
         ),
     ),
     extensions=[ParsedOnce],
+    execution_context_class=QuickExecutor,
 )

@@ -5,8 +5,8 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info, IsAdmin, IsAnalyst
-from api.reader import off_loop
 from api.schema.sources import Job, submit
+from api.threads import off_loop
 from graph_schema.store import aliases
 from graph_schema.store.jobs import JobKind
 from investigation.aliases import add_alias, bind, remove_alias

@@ -7,8 +7,8 @@ import strawberry
 from strawberry.scalars import JSON
 
 from api.context import Info, IsAdmin
-from api.reader import off_loop
 from api.schema.paging import Counted, page, read_cursor
+from api.threads import off_loop
 from graph_schema.store import audit
 
 

@@ -3,8 +3,9 @@
 import strawberry
 
 from api.context import Info
-from api.reader import Reader, off_loop
+from api.reader import Reader
 from api.schema.graph import Asset, load_asset
+from api.threads import off_loop
 from graph_schema.urn import Urn
 from investigation import names, suggestions
 from investigation.sensitive import blind_spots

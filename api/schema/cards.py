@@ -5,8 +5,9 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info, IsAnalyst
-from api.reader import Reader, off_loop
+from api.reader import Reader
 from api.schema.graph import Asset, load_asset
+from api.threads import off_loop
 from graph_schema.store import cards
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import Role

@@ -7,8 +7,8 @@ from typing import Any
 import strawberry
 
 from api.context import Info, IsAnalyst
-from api.reader import off_loop
 from api.schema.sources import Job
+from api.threads import off_loop
 from graph_schema import declared_documents
 from graph_schema.credentials import scrub
 from graph_schema.errors import InvalidInput

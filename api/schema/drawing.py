@@ -3,8 +3,8 @@
 import strawberry
 
 from api.context import Info, IsAnalyst, given_fields
-from api.reader import off_loop
 from api.schema.graph import Relationship
+from api.threads import off_loop
 from graph_schema.errors import InvalidInput
 from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.vocabulary import LineageKind, RelationshipClass

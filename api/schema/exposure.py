@@ -5,11 +5,12 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info, IsAnalyst
-from api.reader import Reader, off_loop
+from api.reader import Reader
 from api.schema.graph import Asset, Relationship, load_asset
 from api.schema.labels import Label
 from api.schema.search import reader_at
 from api.schema.trace import Gap
+from api.threads import off_loop
 from investigation.sensitive import exposure, leads
 from investigation.sensitive.detectors import known_label
 

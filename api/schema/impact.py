@@ -7,10 +7,11 @@ from typing import Annotated
 import strawberry
 
 from api.context import Info
-from api.reader import Reader, off_loop
+from api.reader import Reader
 from api.schema.audience import Owner, RecentReader, to_owners, to_readers
 from api.schema.graph import Asset, Relationship, load_asset, load_sql, to_relationships
 from api.schema.trace import CheckedSource, Gap, to_checked
+from api.threads import off_loop
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import Change, Verdict

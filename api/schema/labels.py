@@ -5,9 +5,10 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info, IsAdmin, IsAnalyst
-from api.reader import Reader, off_loop
+from api.reader import Reader
 from api.schema.graph import Asset, Relationship, load_asset, to_relationships
 from api.schema.sources import Job, submit
+from api.threads import off_loop
 from graph_schema import assets, profiles
 from graph_schema.store import labels
 from graph_schema.store.jobs import JobKind

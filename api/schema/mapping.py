@@ -6,10 +6,11 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info, IsAnalyst
-from api.reader import Reader, off_loop
+from api.reader import Reader
 from api.schema.graph import Asset
 from api.schema.paging import Counted, id_after, page
 from api.schema.sources import Job
+from api.threads import off_loop
 from graph_schema.errors import NotFound
 from graph_schema.mapping_rules import MappingGrain, MappingRule, MappingSide
 from graph_schema.store import jobs, mappings

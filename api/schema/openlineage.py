@@ -6,8 +6,8 @@ import strawberry
 from strawberry.scalars import JSON
 
 from api.context import Info
-from api.reader import off_loop
 from api.schema.search import reader_at
+from api.threads import off_loop
 from graph_schema.vocabulary import Direction
 from investigation import names
 from investigation import trace as tracing

@@ -6,9 +6,10 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info
-from api.reader import Reader, off_loop
+from api.reader import Reader
 from api.schema.graph import Asset, load_asset, to_assets
 from api.schema.paging import Counted, page, read_cursor
+from api.threads import off_loop
 from graph_schema.store import search_reads
 from graph_schema.store.search_reads import AssetFilter
 from graph_schema.vocabulary import AssetKind

@@ -6,9 +6,10 @@ from typing import Annotated
 import strawberry
 
 from api.context import Info
-from api.reader import Reader, off_loop
+from api.reader import Reader
 from api.schema.graph import Relationship, to_relationships
 from api.schema.search import reader_at
+from api.threads import off_loop
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import Direction, Method
 from investigation import surroundings

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import strawberry
 
 from api.context import Info, IsAdmin
-from api.reader import off_loop
+from api.threads import off_loop
 from graph_schema.errors import InvalidInput
 from graph_schema.store import tokens
 from graph_schema.vocabulary import Role

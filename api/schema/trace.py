@@ -8,11 +8,12 @@ from typing import Annotated
 import strawberry
 
 from api.context import Info
-from api.reader import Reader, off_loop
+from api.reader import Reader
 from api.schema.graph import Asset, Relationship, load_asset, load_sql, to_assets, to_relationships
 from api.schema.labels import Label
 from api.schema.search import reader_at
 from api.schema.sources import Source, load_source
+from api.threads import off_loop
 from graph_schema.store.snapshot import Revision
 from graph_schema.vocabulary import Direction, GapReason, Method
 from investigation import gaps, names

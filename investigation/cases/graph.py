@@ -14,7 +14,7 @@ from graph_schema.urn import Urn
 from graph_schema.vocabulary import CaseStatus, Direction, RelationshipClass
 from investigation import names
 from investigation.cases.access import change_case, require_case
-from investigation.cases.evidence import EvidenceStatus, evidence_of, held_assets, unpinned_edges
+from investigation.cases.evidence import EvidenceStatus, edges_to_pin, evidence_of, held_assets
 from investigation.trace import HIGHEST_LIMIT
 from investigation.walk import walk
 
@@ -48,12 +48,12 @@ def add_to_case(
     if len(added) > HIGHEST_LIMIT:
         raise LimitExceeded(f"That trace has {HIGHEST_LIMIT} assets or more: none was added.")
     new = added - set(held_assets(snapshot, case_id))
-    to_pin = unpinned_edges(snapshot, case_id, added)
+    to_pin = edges_to_pin(snapshot, case_id, added)
 
     def work(tx: Transaction) -> Case:
         case = change_case(tx, case_id, user)
         cases.add_assets(tx, case_id, added, user)
-        pins.pin(tx, case_id, to_pin, user)
+        pins.pin(tx, case_id, to_pin(tx), user)
         tx.about |= {"asset": str(root), "added": len(new)}
         return case
 
@@ -85,10 +85,11 @@ def remove_from_case(snapshot: Snapshot, case_id: str, name: str, user: str) -> 
 
 def pin_new_edges(snapshot: Snapshot, case_id: str, user: str) -> Case:
     require_case(snapshot.database, case_id, user)
-    edges = unpinned_edges(snapshot, case_id)
+    to_pin = edges_to_pin(snapshot, case_id)
 
     def work(tx: Transaction) -> Case:
         case = change_case(tx, case_id, user)
+        edges = to_pin(tx)
         pins.pin(tx, case_id, edges, user)
         tx.about["pinned"] = len(edges)
         return case

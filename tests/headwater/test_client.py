@@ -8,7 +8,7 @@ from headwater.client import ApiError, Client
 REFUSAL = b'{"errors": [{"message": "Slow down."}]}'
 
 
-@pytest.mark.parametrize(("asked", "waits"), [("2", [2]), ("60", [])])
+@pytest.mark.parametrize(("asked", "waits"), [("2", [2]), ("61", [])])
 def test_a_short_wait_that_the_server_asks_for_is_sat_out(monkeypatch, asked, waits):
     replies, slept = iter([(429, REFUSAL), (200, b'{"data": {"me": 1}}')]), []
 

@@ -5,7 +5,7 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info, IsAdmin
-from api.reader import off_loop
+from api.threads import off_loop
 from graph_schema.store.health import outbox
 from investigation.health import channels
 

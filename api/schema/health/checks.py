@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import strawberry
 
 from api.context import Info, IsAnalyst
-from api.reader import off_loop
 from api.schema.health.readings import AboutAsset
 from api.schema.sources import Job, submit
+from api.threads import off_loop
 from graph_schema.health import HealthStatus
 from graph_schema.store.jobs import JobKind
 from graph_schema.urn import Urn

@@ -5,12 +5,12 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info
-from api.reader import off_loop
 from api.schema.graph import Asset, Relationship, load_asset, to_relationships
 from api.schema.health.fallout import WithFallout
 from api.schema.health.monitors import AssetHealth, to_health
 from api.schema.health.readings import AboutAsset, Reading, to_findings
 from api.schema.trace import Gap
+from api.threads import off_loop
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import Signal
 from investigation.health import diagnosis

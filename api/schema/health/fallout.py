@@ -8,10 +8,11 @@ from functools import cached_property
 import strawberry
 
 from api.context import Info
-from api.reader import Reader, off_loop
+from api.reader import Reader
 from api.schema.audience import Owner, RecentReader, to_owners, to_readers
 from api.schema.graph import Asset, to_assets
 from api.schema.health.readings import AboutAsset
+from api.threads import off_loop
 from graph_schema.urn import Urn
 from investigation.audience import Audience, audience
 from investigation.health.fallout import ExportedSince, Fallout

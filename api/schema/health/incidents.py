@@ -5,12 +5,12 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info, IsAnalyst
-from api.reader import off_loop
 from api.schema.cases.case import Case
 from api.schema.graph import Asset, Relationship, load_asset, to_relationships
 from api.schema.health.fallout import WithFallout
 from api.schema.health.readings import AboutAsset, Reading, to_findings
 from api.schema.paging import Counted, id_after, page
+from api.threads import off_loop
 from graph_schema.store.health import incidents
 from graph_schema.store.health.incidents import IncidentKind, Resolution
 from graph_schema.vocabulary import Signal

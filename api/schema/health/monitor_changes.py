@@ -5,10 +5,10 @@ from typing import Any
 import strawberry
 
 from api.context import Info, IsAnalyst
-from api.reader import off_loop
 from api.schema.graph import Asset, to_assets
 from api.schema.health.monitors import Monitor
 from api.schema.health.readings import AboutAsset, Expectations
+from api.threads import off_loop
 from graph_schema.health import Bounds, MonitorSpec
 from investigation import names
 from investigation.health import monitoring, proposals

@@ -6,9 +6,10 @@ from datetime import UTC, datetime, timedelta
 import strawberry
 
 from api.context import Info
-from api.reader import Reader, off_loop
+from api.reader import Reader
 from api.schema.graph import Asset, load_asset
 from api.schema.health.readings import AboutAsset, Expectations, Reading, Series, to_findings
+from api.threads import off_loop
 from graph_schema.health import HealthStatus
 from graph_schema.store.health import monitors
 from graph_schema.vocabulary import Signal

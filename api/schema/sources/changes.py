@@ -6,9 +6,9 @@ from typing import Annotated
 import strawberry
 
 from api.context import Info, IsAdmin, given_fields
-from api.reader import off_loop
 from api.schema.sources.lists import find_source, submit, visible_job
 from api.schema.sources.shapes import Job, Source
+from api.threads import off_loop
 from graph_schema.errors import InvalidInput, NotFound
 from graph_schema.store import refresh
 from graph_schema.store.jobs import JobKind

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import strawberry
 
 from api.context import Info
-from api.reader import off_loop
 from api.schema.paging import id_after, page
 from api.schema.sources.shapes import Job, JobConnection, Source
+from api.threads import off_loop
 from graph_schema.errors import NotFound
 from graph_schema.queues import DEFAULT_QUEUE
 from graph_schema.store import case_entries, jobs, sources

@@ -6,8 +6,9 @@ from datetime import datetime
 import strawberry
 
 from api.context import Info
-from api.reader import Reader, off_loop
+from api.reader import Reader
 from api.schema.paging import Counted
+from api.threads import off_loop
 from graph_schema.queues import DEFAULT_QUEUE, unserved
 from graph_schema.store import jobs, sources, worker_presence
 from graph_schema.store.jobs import JobKind, JobState, Trigger
