@@ -24,7 +24,7 @@ from graph_schema.store.jobs import (
 from jobs.queue import JobQueue
 from jobs.settings import JobSettings
 from observability import logs
-from workers import health, inbox, mapping, refresh, source_jobs
+from workers import health, inbox, mapping, pruning, refresh, source_jobs
 from workers.chores import Chore, do_now, logging_failure
 from workers.job_run import HandOver, JobRun
 from workers.settle import is_neglected, settle, unsettled
@@ -61,6 +61,7 @@ class Runner:
             "unsettled sources": self._settle_neglected,
             "inboxes": lambda: inbox.upkeep(database, self.queue),
             "monitors": lambda: health.upkeep(database, self.queue),
+            "pruning": lambda: pruning.upkeep(database, self.queue),
         }
         for subject, part in parts.items():
             do(subject, part)
@@ -132,6 +133,8 @@ class Runner:
                 mapping.run_mapping(run)
             elif run.job.kind is JobKind.TEST_CONNECTION:
                 source_jobs.try_connection(run, self.keyring)
+            elif run.job.kind is JobKind.PRUNE:
+                pruning.prune(run)
             elif run.job.kind is JobKind.CHECK:
                 health.run_check(run, self.keyring, self.settings.worker_queues)
             else:

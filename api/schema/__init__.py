@@ -29,6 +29,7 @@ from api.schema.impact import ImpactQueries
 from api.schema.labels import LabelMutations, LabelQueries
 from api.schema.mapping import MappingMutations, MappingQueries
 from api.schema.openlineage import OpenLineageQueries
+from api.schema.pruning import PruningMutations
 from api.schema.search import AssetQueries
 from api.schema.sources import SourceMutations, SourceQueries
 from api.schema.surroundings import SurroundingsQueries
@@ -90,6 +91,7 @@ schema = _Schema(
             IncidentMutations,
             ChannelMutations,
             DeclarationMutations,
+            PruningMutations,
         ),
     ),
     extensions=[ParsedOnce],

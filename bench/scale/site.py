@@ -16,12 +16,11 @@ from typing import Any
 from unittest.mock import patch
 
 import psutil
-from pydantic import SecretStr
 
 from bench.scale.estate import address
 from bench.scale.questions import Question
 from bench.stack import temporary_stack
-from graph_schema.settings import StoreSettings
+from graph_schema.settings import StoreSettings, load_settings
 from graph_schema.store import worker_presence
 from graph_schema.store.database import Database
 from headwater.client import Client
@@ -157,12 +156,8 @@ def start_site() -> Iterator[Site]:
         state = StackState.load(Home(folder / "home"))
         worker = state and state.children["worker"].find()
         assert worker
-        environment = worker.environ()
-        store = StoreSettings(
-            neo4j_url=environment["HEADWATER_NEO4J_URL"],
-            neo4j_password=SecretStr(environment["HEADWATER_NEO4J_PASSWORD"]),
-            secret_key=SecretStr(environment["HEADWATER_SECRET_KEY"]),
-        )
+        with patch.dict(os.environ, worker.environ()):
+            store = load_settings(StoreSettings)
         yield Site(client, stack.enter_context(closing(Database.connect(store))), folder, worker)
 
 

@@ -25,6 +25,7 @@ from headwater.cli import (
     mapping,
     openlineage,
     operations,
+    prune,
     scan,
     search,
     sensitive,
@@ -68,6 +69,7 @@ for subject in (
     graphql,
     sql,
     operations,
+    prune,
     doctor,
 ):
     subject.register(app)

@@ -15,6 +15,8 @@ from headwater.stack.supervisor import Plan, Program
 _NOT_INHERITED = ("HEADWATER_URL", "HEADWATER_TOKEN", "HEADWATER_BOOTSTRAP_TOKEN")
 # They lead to the home's own data.
 _NOT_FOR_A_SNAPSHOT = ("HEADWATER_REDIS_URL", "HEADWATER_NEO4J_DATABASE", "HEADWATER_KEYS_FILE")
+#: A snapshot is not ready until its whole backup is loaded.
+_LOADING_SECONDS = 6 * 3600
 
 
 def make_plan(home: Home, settings: StackSettings, port: int, neo4j: Neo4jProgram | None) -> Plan:
@@ -56,7 +58,7 @@ def make_snapshot_plan(
     server, shared = _own_neo4j(neo4j, home.snapshot_dir / "neo4j", settings, shared)
     command = module_command("headwater.stack.snapshot", str(backup))
     api = Program("api", command, shared | _for_api(home, port))
-    return Plan(f"http://{HOST}:{port}", [server, api])
+    return Plan(f"http://{HOST}:{port}", [server, api], startup_seconds=_LOADING_SECONDS)
 
 
 def module_command(*arguments: str) -> list[str]:

@@ -45,6 +45,7 @@ class Plan:
     programs: list[Program]
     #: How often a program may crash before the stack is first ready.
     attempts: int = 3
+    startup_seconds: int = STARTUP_SECONDS
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -68,6 +69,7 @@ class Supervisor:
     def __init__(self, home: Home, plan: Plan) -> None:
         self._home = home
         self._attempts = plan.attempts
+        self._startup_seconds = plan.startup_seconds
         self._children = [_Child(program) for program in plan.programs]
         self._state = StackState(os.urandom(16).hex(), plan.url, ProcessId.of(os.getpid()))
         self._ready = False
@@ -95,7 +97,7 @@ class Supervisor:
         self._stopping = True
 
     def _supervise(self) -> None:
-        deadline = time.monotonic() + STARTUP_SECONDS
+        deadline = time.monotonic() + self._startup_seconds
         while not self._stopping:
             for child in self._children:
                 self._tend(child)
@@ -160,7 +162,7 @@ class Supervisor:
             log.info("Ready at %s.", self._state.url)
         elif time.monotonic() > deadline:
             raise HeadwaterError(
-                f"Headwater was not ready after {STARTUP_SECONDS} seconds: "
+                f"Headwater was not ready after {self._startup_seconds} seconds: "
                 f"see the logs in {self._home.logs_dir}."
             )
 

@@ -33,7 +33,7 @@ ALLOWED = {
         addProposedMonitors removeMonitor acceptChanges check checkGate acknowledgeIncident
         muteIncident acceptExposure createCaseFromIncident""",
     "ADMIN": """tokens auditLog firstBrokenAuditEntry scan rescan removeSource cancelJob addAlias
-        removeAlias setLabelPattern removeLabelPattern createToken revokeToken addSource
+        prune removeAlias setLabelPattern removeLabelPattern createToken revokeToken addSource
         testConnection setRefresh setChannel removeChannel""",
 }
 LEAST_ROLE = {name: role for role, names in ALLOWED.items() for name in names.split()}

@@ -124,6 +124,8 @@ class JobCounts:
     relationships: int = strawberry.field(default=0, description="The source's edges afterwards.")
     rows: int = strawberry.field(default=0, description="In a count: the rows that were examined.")
     matches: int = strawberry.field(default=0, description="And those that hold the label.")
+    pruned: int = strawberry.field(default=0, description="Retired edges and claims, deleted.")
+    pruned_jobs: int = strawberry.field(default=0, description="Old jobs, deleted.")
 
     @classmethod
     def of(cls, job: jobs.Job) -> "JobCounts":

@@ -36,6 +36,8 @@ class JobKind(StrEnum):
     MAP = "MAP"
     #: Measure monitored tables.
     CHECK = "CHECK"
+    #: Delete old history and old jobs.
+    PRUNE = "PRUNE"
 
 
 #: The kinds of a source's jobs that connect to it, and so go to its queue.

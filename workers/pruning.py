@@ -1,0 +1,50 @@
+"""The daily job that deletes old history and old jobs."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from graph_schema.settings import load_settings
+from graph_schema.store import pruning
+from graph_schema.store.database import Database
+from graph_schema.store.jobs import JobKind
+from jobs.queue import JobQueue
+from workers.job_run import JobRun
+
+Days = Annotated[float, Field(ge=0, le=pruning.LONGEST_DAYS)]
+
+
+class PruningSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HEADWATER_", env_ignore_empty=True)
+
+    keep_retired_days: Days = 365
+    keep_jobs_days: Days = 90
+
+
+def upkeep(database: Database, queue: JobQueue) -> None:
+    if pruning.claim_turn(database):
+        queue.submit(database, JobKind.PRUNE, None)
+
+
+def prune(run: JobRun) -> None:
+    """The job's arguments outweigh the settings."""
+    settings, database = load_settings(PruningSettings), run.database
+
+    def before(argument: str, days: float) -> datetime:
+        return datetime.now(UTC) - timedelta(days=float(run.job.arguments.get(argument, days)))
+
+    retired = before("retiredDays", settings.keep_retired_days)
+    ended = before("jobsDays", settings.keep_jobs_days)
+    run.begin("Pruning")
+    for counted_as, batches in (
+        ("pruned", pruning.facts(database, retired)),
+        (None, pruning.statements(database)),
+        (None, pruning.assets(database)),
+        ("pruned_jobs", pruning.jobs(database, ended)),
+    ):
+        for deleted in batches:
+            if counted_as:
+                run.counts[counted_as] = run.counts.get(counted_as, 0) + deleted
+            run.advance(deleted)
