@@ -27,13 +27,15 @@ def startable(database: Database, source_id: str | None = None) -> list[Startabl
     rows = database.read(
         f"""
         MATCH (j:Job {{state: 'QUEUED'}}) WHERE ($source IS NULL OR j.source = $source)
-        AND j.id IS NOT NULL AND {HAS_ITS_TURN}
+        AND {HAS_ITS_TURN}
         RETURN j.id AS id, {QUEUE} AS queue,
-               CASE WHEN j.sentAt > 0 THEN (timestamp() - j.sentAt) / 1000.0 END AS age ORDER BY id
+               CASE WHEN j.sentAt > 0 THEN (timestamp() - j.sentAt) / 1000.0 END AS age
         """,
         source=source_id,
     )
-    return [Startable(row["id"], row["queue"], row["age"]) for row in rows]
+    # Filtered and sorted here, or Neo4j would walk the index of every job's id.
+    whole = (Startable(row["id"], row["queue"], row["age"]) for row in rows if row["id"])
+    return sorted(whole, key=lambda job: job.id)
 
 
 def note_sent(database: Database, job_ids: Sequence[str]) -> None:
