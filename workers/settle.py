@@ -20,6 +20,7 @@ from workers.job_run import JobRun
 from workers.resolve.resolver import Resolver
 
 _PHASE = "Updating other sources"
+_LEFT_TO_WRITER = "Another job is writing"
 _WAIT_SECONDS = 0.1
 #: How long a job waits for sources that others write, before it leaves them to those.
 _PATIENCE_SECONDS = 3
@@ -49,7 +50,9 @@ def is_neglected(database: Database) -> bool:
         return False
     for job in jobs.newest(database, limit=1):
         recent = datetime.now(UTC) - job.created_at < _PAUSE_AFTER_FAILURE
-        if recent and job.kind is JobKind.RESOLVE and (job.error or job.warnings):
+        # What it left to a writer is no failure, and that writer may have been cancelled since.
+        failed = job.error or any(not each.startswith(_LEFT_TO_WRITER) for each in job.warnings)
+        if recent and job.kind is JobKind.RESOLVE and failed:
             return False
     return bool(_free(database, unsettled(database))) or mappings.is_behind(database)
 
@@ -86,7 +89,7 @@ def settle(run: JobRun, disturbed: set[str]) -> None:
         else:
             left, required = left | required, set()
     run.warn(
-        f"Another job is writing {source.name}, and will bring it up to date with this change."
+        f"{_LEFT_TO_WRITER} {source.name}, and will bring it up to date with this change."
         for source in (sources.by_id(database, sorted(left)).values() if left else ())
     )
 

@@ -181,6 +181,28 @@ def test_a_small_scan_does_not_wait_for_the_end_of_one_that_it_disturbed(
     assert site.trace("v.card").origins == {"orders.card"}
 
 
+def test_upkeep_takes_up_what_was_left_to_a_scan_that_is_then_cancelled(
+    site, tmp_path, monkeypatch
+):
+    site.report("shop", [ORDERS])
+    folder = write_files(tmp_path, v="CREATE VIEW v AS SELECT * FROM orders")
+    site.scan(folder, name="huge", runsIn="postgres://replica/shop")
+    commit, aliased = SourceWriter.commit, []
+
+    def alias_meanwhile(writer, scan):
+        monkeypatch.setattr(SourceWriter, "commit", commit)
+        site.add_alias("postgres://replica", "postgres://db.example.com")
+        aliased.extend(jobs.newest(site.database, limit=1))
+        raise jobs.Cancelled
+
+    monkeypatch.setattr(settle, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(SourceWriter, "commit", alias_meanwhile)
+    site.scan(folder, name="huge", expect="CANCELLED")
+    assert "Another job is writing huge" in aliased[0].warnings[0]
+    site.runner.upkeep()
+    assert site.trace("v.card").origins == {"orders.card"}
+
+
 def test_warnings_past_the_limit_are_counted(site):
     job = site.report("noisy", [Notice(f"Oddity {n}") for n in range(MOST_WARNINGS + 5)])
     assert (len(job["warnings"]), job["warningCount"]) == (MOST_WARNINGS, MOST_WARNINGS + 5)
