@@ -21,6 +21,7 @@ class Checkup:
         services = self._services
         checks: dict[str, Callable[[Database], Iterator[Finding]]] = {
             "neo4j": store.neo4j,
+            "restore": store.restore,
             "indexes": store.indexes,
             "memory": store.memory,
         }

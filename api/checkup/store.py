@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from graph_schema.store import audit, vitals
+from graph_schema.store.backup import marker
 from graph_schema.store.database import Database
 from graph_schema.store.migrations import MIGRATIONS, stored_format
 from observability.findings import Finding, judged, some
@@ -28,6 +29,12 @@ def neo4j(database: Database) -> Iterator[Finding]:
         f"The store has format {found}, and the API reads format {wanted}.",
         "Run one release of Headwater everywhere, and restart the API.",
     )
+
+
+def restore(database: Database) -> Iterator[Finding]:
+    if marker.is_marked(database):
+        fault = "A restore is under way, or was cut off, so no question is answered."
+        yield Finding("restore", "fault", fault, "Wait for it, or run `headwater restore` again.")
 
 
 def indexes(database: Database) -> Iterator[Finding]:

@@ -68,7 +68,7 @@ def beat(database: Database, uptime: float) -> Iterator[Finding]:
         "beat",
         is_recent,
         "Beat does its upkeep.",
-        f"Beat has done no upkeep{since}, so lost jobs and schedules wait.",
+        f"Beat has done no upkeep{since}, so lost jobs and health checks wait.",
         "Run exactly one `python -P -m workers beat`, or read its log to see why it stopped.",
     )
 

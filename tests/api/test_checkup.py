@@ -5,6 +5,7 @@ from importlib import metadata
 import pytest
 
 from graph_schema.store import vitals, worker_presence
+from graph_schema.store.backup import marker
 from graph_schema.store.database import to_time
 from graph_schema.store.migrations import MIGRATIONS
 from tests.support.cli import temporary_cli
@@ -42,12 +43,14 @@ def test_each_fault_is_found(well, monkeypatch):
     database.write("MATCH (s:Source {name: 'shop'}) SET s.queue = 'dmz'")
     database.write("MATCH (j:Job {state: 'SUCCEEDED'}) SET j.state = 'RUNNING', j.heartbeatAt = 0")
     database.write("MATCH (e:AuditEntry {number: 1}) SET e.actor = 'someone else'")
+    database.transact(lambda tx: marker.mark(tx, "cut off"))
     monkeypatch.setattr(worker_presence, "last_upkeep", lambda _: to_time(0))
     monkeypatch.setattr(well.queue, "length", lambda _: None)
     monkeypatch.setattr(vitals, "MIGRATIONS", [*MIGRATIONS, ["CREATE INDEX never_made"]])
     monkeypatch.setattr(vitals, "size", lambda _: vitals.Size(10**9, 10**9, 0, {}))
     monkeypatch.setattr("api.checkup.monotonic", lambda: float("inf"))
     faults = ["indexes", "broker", "keys", "versions", "beat", "queues", "jobs", "audit"]
+    faults += ["restore"]
     warnings = ["memory", "sources"]
     assert trouble(well) == dict.fromkeys(faults, "fault") | dict.fromkeys(warnings, "warning")
 

@@ -23,8 +23,8 @@ _REFUSALS = {
 def check() -> Iterator[Finding]:
     try:
         client = Client.from_environment()
-        # The checks may take long, so a server that hangs is found out first.
-        replace(client, timeout=_ANSWER_SECONDS).query("{ __typename }")
+        # The checks may take long, so a server that hangs is found out first. Any reply will do.
+        replace(client, timeout=_ANSWER_SECONDS).send("{ __typename }")
         reply = client.call("GET", "/api/v1/doctor")
     except ApiError as error:
         if error.code == "FORBIDDEN":
