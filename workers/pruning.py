@@ -8,6 +8,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from graph_schema.settings import load_settings
 from graph_schema.store import pruning
+from graph_schema.store.backup import marker
 from graph_schema.store.database import Database
 from graph_schema.store.jobs import JobKind
 from jobs.queue import JobQueue
@@ -30,7 +31,7 @@ def upkeep(database: Database, queue: JobQueue) -> None:
 
 def prune(run: JobRun) -> None:
     """The job's arguments outweigh the settings."""
-    settings, database = load_settings(PruningSettings), run.database
+    settings, database = load_settings(PruningSettings), marker.until_next_restore(run.database)
 
     def before(argument: str, days: float) -> datetime:
         return datetime.now(UTC) - timedelta(days=float(run.job.arguments.get(argument, days)))

@@ -102,9 +102,15 @@ def jobs(database: Database, ended_before: datetime) -> Iterator[int]:
     """An upload's job belongs to its case, and a source's last one tells how it stands."""
     old = """(e:Job) WHERE e.finishedAt < $before AND e.kind <> 'UPLOAD' AND (e.source IS NULL
         OR EXISTS { MATCH (later:Job {source: e.source}) WHERE later.id > e.id })"""
-    for ids in element_ids(database, old, before=to_milliseconds(ended_before)):
+    before = to_milliseconds(ended_before)
+    for ids in element_ids(database, old, before=before):
+        # Checked again, since a new job can take the element id of one that has just gone.
         [row] = database.write(
-            "UNWIND $ids AS id MATCH (e:Job) WHERE elementId(e) = id DELETE e RETURN count(*) AS n",
+            """
+            UNWIND $ids AS id MATCH (e:Job) WHERE elementId(e) = id
+            WITH e WHERE e.finishedAt < $before DELETE e RETURN count(*) AS n
+            """,
             ids=ids,
+            before=before,
         )
         yield row["n"]

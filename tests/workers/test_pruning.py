@@ -1,13 +1,20 @@
+import re
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
 
+from graph_schema.errors import Conflict
 from graph_schema.store import fact_writes, pruning
+from graph_schema.store.backup import restore as restoring
+from tests.support.backups import back_up, restore
 from tests.support.site import stored_text, write_files
 
 PRUNE = """mutation($retired: Float, $jobs: Float) {
     prune(retiredDays: $retired, jobsDays: $jobs) { id } }"""
 DRAW = "mutation($input: DrawRelationshipInput!) { drawRelationship(input: $input) { id } }"
+MAP = """mutation($prefix: String!) {
+    startMapping(input: {source: "shop.public", target: "shop.public", prefix: $prefix}) { id } }"""
 ORDERS = "CREATE TABLE orders (card text, total int);"
 FEED = "CREATE VIEW feed AS SELECT card AS ref FROM orders;"
 SUMS = "CREATE VIEW sums AS SELECT sum(total) AS takings FROM orders;"
@@ -83,6 +90,8 @@ def test_pinned_edges_stay_with_their_sql_until_they_are_unpinned(site, scan):
 
     assert prune(site, retired=0)["pruned"] > 0
     assert site.query(evidence) == before
+    report = site.query(f'mutation {{ exportCase(caseId: "{case}") {{ content }} }}')["content"]
+    assert "card AS ref" in re.sub("<[^>]*>", "", report)
     assert "takings" not in stored_text(site.database)
 
     column = "postgres://db/shop/public/feed#ref"
@@ -111,6 +120,43 @@ def test_a_scan_writes_its_edges_although_an_asset_is_pruned_under_it(site, scan
     monkeypatch.setattr(fact_writes, "_merge_assets", merge_and_prune)
     scan(ORDERS + FEED)
     assert (pruned, site.trace("feed.ref").origins) == ([1], {"orders.card"})
+
+
+def test_it_deletes_nothing_from_a_restore_that_overtakes_it(site, scan, tmp_path, monkeypatch):
+    scan(ORDERS + FEED)
+    let_days_pass(site, 1)
+    folder, graph = back_up(site, tmp_path / "backup"), site.graph()
+    create, statements = restoring._create, pruning.statements
+
+    def overtaken(database):
+        def before_the_first_edge(tx, kind, rows):
+            if kind.ends:
+                monkeypatch.setattr(restoring, "_create", create)
+                with suppress(Conflict):
+                    list(statements(database))
+            create(tx, kind, rows)
+
+        monkeypatch.setattr(restoring, "_create", before_the_first_edge)
+        replies.append(restore(site, folder, replace=True))
+        yield 0
+
+    replies = []
+    monkeypatch.setattr(pruning, "statements", overtaken)
+    site.post(PRUNE)
+    assert ["errors" in reply for reply in replies] == [False]
+    assert site.graph() == graph
+
+
+def test_an_undone_mapping_goes_and_a_standing_one_stays(site, scan):
+    scan(ORDERS + "CREATE TABLE old_orders (card text); CREATE TABLE new_orders (card text);")
+    for prefix in ("old_", "new_"):
+        site.query(MAP, prefix=prefix)
+    newest = site.query("{ mappings { nodes { id } } }")["nodes"][0]["id"]
+    site.query("mutation($id: ID!) { undoMapping(id: $id) { id } }", id=newest)
+    graph = site.graph()
+    assert prune(site, retired=0)["pruned"] == 2
+    assert site.graph() == graph
+    assert site.trace("old_orders.card").assets == ["orders.card"]
 
 
 def test_old_jobs_go_but_for_each_sources_last(site, scan):

@@ -17,7 +17,6 @@ from graph_schema.backup.manifest import Kind, Manifest
 from graph_schema.backup.spool import Spool
 from graph_schema.backup.tables import write_table
 from graph_schema.credentials import Keyring
-from graph_schema.errors import Conflict
 from graph_schema.store import elements
 from graph_schema.store.backup import marker
 from graph_schema.store.backup.credentials import without_credentials
@@ -47,12 +46,10 @@ _UNITS = Reading(NODE, f"[(e)-[r]->(b) | [properties(r), type(r), {_end('e')}, {
 def write_backup(database: Database, keyring: Keyring, folder: Path) -> Manifest:
     # Its locks can deadlock with a scan's, and then it tries again.
     database = replace(database, patience=_PATIENCE_SECONDS)
-    restore = marker.last_restore(database)
-    marker.require_whole(database)
+    require_no_restore = marker.no_restore_from_now(database)
     with closing(Spool()) as spool:
         cut = _Reader(database, keyring, spool).read_all()
-        if marker.last_restore(database) != restore:
-            raise Conflict("A restore began while the backup was being taken.")
+        require_no_restore(database)
         pruned = cut.pruned_since(database)
 
         def batches(kind: Kind) -> Iterator[list[Row]]:

@@ -35,11 +35,32 @@ def require_whole(runner: Runner) -> None:
 
 def guarded(database: Database) -> Database:
     """For a request that may have begun just before a restore did."""
+    return _checking(database, require_whole)
+
+
+def until_next_restore(database: Database) -> Database:
+    """For work that acts on what it read earlier, which may have been a restore's half a graph."""
+    return _checking(database, no_restore_from_now(database))
+
+
+def no_restore_from_now(runner: Runner) -> Callable[[Runner], None]:
+    """Returns a check that fails once a restore has begun, also after that has ended."""
+    restore = _last_restore(runner)
+    require_whole(runner)
+
+    def check(later: Runner) -> None:
+        if _last_restore(later) != restore:
+            raise Conflict("A restore began meanwhile. Try again once it has ended.")
+
+    return check
+
+
+def _checking(database: Database, check: Callable[[Runner], None]) -> Database:
     around = database.around_write
 
     def checking(tx: Transaction, work: Callable[[Transaction], Any]) -> Any:
         def checked(tx: Transaction) -> Any:
-            require_whole(tx)
+            check(tx)
             return work(tx)
 
         return around(tx, checked) if around else checked(tx)
@@ -47,7 +68,7 @@ def guarded(database: Database) -> Database:
     return replace(database, around_write=checking)
 
 
-def last_restore(runner: Runner) -> str | None:
+def _last_restore(runner: Runner) -> str | None:
     """The id of the restore that began last."""
     [row] = runner.read("MATCH (h:Headwater {id: 'store'}) RETURN h.restore AS id")
     return str(row["id"]) if row["id"] else None
@@ -68,7 +89,7 @@ def mark(tx: Transaction, restore_id: str) -> None:
 
 def require_own(tx: Transaction, restore_id: str) -> None:
     lock_store(tx)
-    if last_restore(tx) != restore_id:
+    if _last_restore(tx) != restore_id:
         raise Conflict("Another restore has begun, and taken the place of this one.")
 
 

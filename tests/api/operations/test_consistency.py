@@ -1,5 +1,6 @@
 """Others go on writing at each point at which a backup holds no lock."""
 
+from datetime import UTC, datetime
 from itertools import count
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from graph_schema.store import elements
 from graph_schema.store.backup.cut import Cut
 from graph_schema.store.writer import SourceWriter
-from tests.support.backups import back_up, content_of, key_file_of, restore
+from tests.support.backups import back_up, call, content_of, key_file_of, restore
 from tests.support.site import table, write_files
 
 
@@ -49,6 +50,31 @@ def test_what_is_committed_after_its_moment_is_not_in_a_backup(site, estate, tmp
     assert content_of(site, "AuditEntry", "Token", "Asset", "Statement") == before
     assert site.graph() == graph
     assert site.query("{ firstBrokenAuditEntry }") is None
+
+
+def test_pruning_during_a_backup_leaves_no_silent_hole(site, tmp_path, monkeypatch):
+    def scan(column):
+        site.report("shop", [table("postgres://db/shop/public/orders", column)])
+
+    def prune():
+        site.query("mutation { prune(retiredDays: 0) { id } }")
+
+    scan("id")
+    earlier = datetime.now(UTC).isoformat()
+    scan("card")
+    graph = site.graph()
+    with monkeypatch.context() as patch:
+        after_each_pass(patch, ":Asset|", prune)
+        folder = back_up(site, tmp_path / "backup")
+
+    # What held at the backup's moment is retired and pruned before it is read.
+    after_each_pass(monkeypatch, ":Asset|", lambda: (scan("total"), prune()))
+    assert "were pruned while" in call(site, "POST", "backup").text
+
+    restore(site, folder, replace=True)
+    assert site.graph() == graph
+    past = 'query($at: DateTime) { trace(name: "orders", asOf: $at) { truncated } }'
+    assert "has been pruned" in site.error(past, at=earlier)["message"]
 
 
 def test_a_source_that_keeps_committing_is_caught_up_with(site, estate, tmp_path, monkeypatch):
