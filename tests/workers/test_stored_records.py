@@ -1,0 +1,41 @@
+"""What an earlier release stored is still read, and gives the same facts.
+
+The fixture was written by the code of store format 2: never regenerate it. Another id or digest
+would retire every stored edge at its next scan, and part it from the cases that pinned it.
+"""
+
+import json
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from graph_schema.aliases import AliasRules
+from graph_schema.records import AssetRecord
+from graph_schema.store.layout import to_row
+from graph_schema.vocabulary import Method
+from workers.resolve import record_codec
+from workers.resolve.declared_facts import asset_facts, relationship_facts
+from workers.resolve.names import Names
+
+STORED = json.loads(Path(__file__).with_name("stored_in_format_2.json").read_bytes())
+
+
+@pytest.mark.parametrize("stored", STORED, ids=range(len(STORED)))
+def test_a_record_keeps_its_key_and_its_facts_their_ids(stored):
+    record, names = record_codec.decode(json.dumps(stored["record"])), Names(AliasRules(()))
+    assert record_codec.decode(record_codec.encode(record)) == record
+    assert record_codec.key(record) == stored["key"]
+    if isinstance(record, AssetRecord):
+        facts = asset_facts(record, record.urn, Method.DECLARED, names)
+    else:
+        facts = relationship_facts(record, names)
+    rows = [to_row("shop", fact) for fact in facts]
+    assert [f"{r.type} {r.properties['id']} {r.properties['digest']}" for r in rows] == (
+        stored["facts"]
+    )
+
+
+def test_no_field_is_missing_from_what_is_stored_as_a_list():
+    for kind, listed in record_codec._LISTED.items():
+        assert listed == tuple(each.name for each in fields(kind))
