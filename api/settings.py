@@ -57,8 +57,10 @@ class ApiSettings(BaseSettings):
     max_request_values: int = Field(1_000_000, ge=1)
     #: For all the large bodies under way.
     max_body_memory: int = Field(600_000_000, ge=2)
-    #: Each of these five is for one client. A rate of 0 is no limit.
+    #: Each of these six is for one client. A rate of 0 is no limit.
     max_requests_per_minute: int = Field(5000, ge=0)
+    #: In ten seconds, of those that arrive while another of the client's is under way.
+    max_burst_requests: int = Field(1000, ge=0)
     max_running_requests: int = Field(16, ge=1)
     max_open_requests: int = Field(400, ge=1)
     max_client_threads: int = Field(8, ge=1)

@@ -50,7 +50,7 @@ class Admission:
                     if (client := await self._clients.learn(secret)) is None:
                         await self._serve_stranger(request, body, send, address)
                         return
-        self._rates.count_request(client)
+        self._rates.count_request(client, overlaps=self._shares.is_busy(client))
 
         async def send_on(message: Message) -> None:
             if _is_failed_sign_in(message):

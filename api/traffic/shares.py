@@ -35,6 +35,9 @@ class Shares:
         self._memory: Counter[Share] = Counter()
         self._memory_freed = asyncio.Event()
 
+    def is_busy(self, client: str) -> bool:
+        return client in self._shares
+
     @contextmanager
     def of(self, client: str, *, refusing: bool = True) -> Iterator[Share]:
         settings = self._settings

@@ -109,6 +109,20 @@ def test_a_request_waits_its_turn_only_so_far(site, stuck, limit):
     assert_too_often(refused)
 
 
+def test_only_requests_that_overlap_make_a_burst(site, stuck):
+    entered, release = stuck
+    strict = Site(site.database, max_burst_requests=1, max_requests_per_minute=6)
+    with strict.http, ThreadPoolExecutor() as pool:
+        assert [strict.post(ME).status_code for _ in range(3)] == [200] * 3
+        slow = pool.submit(strict.post, "{ cases { totalCount } }")
+        entered.acquire()
+        admitted, refused = strict.post(ME), strict.post(ME)
+        release.set()
+        assert (slow.result().status_code, admitted.status_code) == (200, 200)
+        assert [strict.post(ME).status_code for _ in range(2)] == [200, 429]
+    assert_too_often(refused)
+
+
 def test_a_clients_replies_under_way_share_one_limit(site):
     services = Services(ApiSettings(max_reply_items=15), site.database, None, None)
     arguments = (services, Caller("ana", Role.VIEWER), Snapshot.now(site.database))
