@@ -15,7 +15,7 @@ from graph_schema.credentials import scrub
 from graph_schema.errors import InvalidInput
 from graph_schema.settings import load_settings
 
-_OURS = ("api", "graph_schema", "jobs", "workers")
+_OURS = ("api", "graph_schema", "headwater", "jobs", "workers")
 _about: ContextVar[Mapping[str, str]] = ContextVar("about", default=MappingProxyType({}))
 
 
