@@ -53,12 +53,13 @@ class Estate:
     def watch(self) -> None:
         self._stack.api.query('mutation { setRefresh(source: "etl", watch: true) { id } }')
 
-    def acknowledge(self) -> None:
-        """A case, a note and a manual edge, each of which the API has confirmed."""
+    def acknowledge(self) -> str:
+        """A case, a note and a manual edge that the API has confirmed. Returns the case's id."""
         api = self._stack.api
         case = api.query('mutation { createCase(title: "Leak") { id } }')["id"]
         api.query('mutation($id: ID!) { addNote(caseId: $id, text: "Seen.") { id } }', id=case)
         api.draw("s3://exports/cards.csv", "s3://partner/cards.csv")
+        return case
 
     @contextmanager
     def slow_scan(self) -> Iterator[str]:

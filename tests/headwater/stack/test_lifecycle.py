@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import httpx
@@ -34,6 +35,7 @@ from tests.headwater.stack.real_stack import (
     survivors,
 )
 from tests.support.cli import Cli, temporary_cli
+from tests.support.people import token_for
 from tests.support.programs import wait_for
 from tests.support.site import write_files
 
@@ -88,6 +90,8 @@ def test_up_returns_with_everything_ready(home):
     ]
     assert serves(home)
     assert status["url"] in home.run("status").stdout
+    first_line = (home.home / "logs/supervisor.log").read_text().splitlines()[0]
+    assert json.loads(first_line)["role"] == "supervisor"
 
 
 def test_a_second_up_changes_nothing(home):
@@ -172,6 +176,38 @@ def test_redis_is_killed_with_messages_in_it(stack, estate, postgres_server):
 
     for job_id in (slow, change["id"], again, meanwhile):
         assert stack.api.wait(job_id)["attempt"] == 1
+    estate.assert_as_if_undisturbed()
+
+
+def test_two_analysts_edit_one_case_while_a_third_client_oversteps_each_limit(stack, estate):
+    api, refusals = stack.api, []
+    ana, bob, greedy = (token_for(api, name) for name in ("ana", "bob", "greedy"))
+    case, job_id = estate.acknowledge(), estate.submit_change()
+
+    def flood(_):
+        while not refusals:
+            if (reply := api.post(SOURCES, greedy)).status_code != 200:
+                refusals.append((reply.status_code, reply.headers["retry-after"].isdecimal()))
+
+    def conclude(name, token, more):
+        edit = "mutation($id: ID!, $c: CaseChanges!) { updateCase(id: $id, changes: $c) { id } }"
+        return api.post(edit, token, id=case, c=more | {"conclusion": name}).json()
+
+    aliases = "{" + " ".join(f"a{n}: __typename" for n in range(51)) + "}"
+    too_much = [" " * 2_000_000, "{ a " * 100 + "}" * 100, aliases]
+    assert [api.post(query, greedy).status_code for query in too_much] == [413, 400, 400]
+    with ThreadPoolExecutor(10) as pool:
+        floods = pool.map(flood, range(8))
+        fields = [{"severity": "HIGH"}, {"assignee": "bob"}]
+        replies = list(pool.map(conclude, ("ana", "bob"), (ana, bob), fields))
+        list(floods)
+    assert set(refusals) == {(429, True)}
+
+    found = api.query("query($id: ID!) { case(id: $id) { severity assignee conclusion } }", id=case)
+    [[replaced]] = [reply["extensions"]["replaced"] for reply in replies if "extensions" in reply]
+    assert {replaced["value"], found.pop("conclusion")} == {"ana", "bob"}
+    assert found == {"severity": "HIGH", "assignee": "bob"}
+    api.wait(job_id)
     estate.assert_as_if_undisturbed()
 
 
@@ -275,6 +311,7 @@ def test_a_second_home_runs_beside_it_on_external_servers_until_ctrl_c(stack, cl
     assert "password" in sentence.lower()
     assert "not-this-one" not in sentence
     assert cli.json("status", expect=1)["processes"] == []
+    assert stack.api.post(SOURCES, (cli.home / "token").read_text()).status_code == 401
 
     port, folder = free_port(), write_files(tmp_path / "sql", v="CREATE VIEW v AS SELECT 1 AS a")
     with cli.start("up", "--json", "--port", port) as foreground:
