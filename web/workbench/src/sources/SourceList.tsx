@@ -155,7 +155,8 @@ function LastScan({ source: { scannedAt, assetCount, relationshipCount } }: { so
   );
 }
 
-function Freshness({ source: { refresh, billed } }: { source: Source }) {
+function Freshness({ source: { refresh, billed, lastJob } }: { source: Source }) {
+  const isNews = refresh.reason !== lastJob?.stalled;
   return (
     <div className="lines">
       <span className="badges">
@@ -163,7 +164,7 @@ function Freshness({ source: { refresh, billed } }: { source: Source }) {
         {billed && <Badge tone="accent">billed</Badge>}
         {refresh.stale && <Badge tone="warning">stale</Badge>}
       </span>
-      {(refresh.stale || refresh.policy === "SCHEDULE") && (
+      {isNews && (refresh.stale || refresh.policy === "SCHEDULE") && (
         <small className="muted">{refresh.reason}</small>
       )}
     </div>
