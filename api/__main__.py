@@ -1,5 +1,6 @@
 """`python -m api`"""
 
+import gc
 import logging
 import os
 import sys
@@ -44,8 +45,12 @@ def main() -> int:
     except HeadwaterError as error:
         log.error("%s", error)
         return 1 if isinstance(error, Unavailable) else os.EX_CONFIG
+    app = create_app(services)
+    # A large reply is a great many young objects, and each collection would look at all of them.
+    gc.freeze()
+    gc.set_threshold(50_000)
     uvicorn.run(
-        create_app(services),
+        app,
         host=services.settings.host,
         port=services.settings.port,
         # An address can hold a query, and a query a connection URL.

@@ -34,6 +34,12 @@ def require(snapshot: Snapshot, name: str) -> Urn:
     return urn
 
 
+def as_typed(snapshot: Snapshot, name: str) -> Urn | None:
+    """What a URN names if it names anything, where that is plain without a query."""
+    _check_length(name)
+    return _typed_urn(name) if is_urn(name) and not snapshot.has_aliases else None
+
+
 def known_or_new(snapshot: Snapshot, name: str) -> Urn:
     """A URN is taken as it is written, whether or not anything has that name yet."""
     name = _path_as_urn(name)

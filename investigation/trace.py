@@ -1,6 +1,7 @@
 """Where did this come from, and where does it go?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from graph_schema.assets import Asset
@@ -10,6 +11,7 @@ from graph_schema.store.edge_reads import StoredEdge
 from graph_schema.store.snapshot import Revision, Snapshot
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import AssetKind, Direction
+from investigation import names
 from investigation.gaps import Gap, gaps_between, placeholders
 from investigation.walk import EVERY_EDGE, EdgeFilter, Walk, walk
 
@@ -74,6 +76,16 @@ def trace(
         kind = assets[root].kind.lower()
         raise InvalidInput(f"{root} is a {kind}: trace a table, a file or a column in it.")
     return Trace(root, walks, _steps(walks), hops, assets)
+
+
+def trace_named(snapshot: Snapshot, name: str, follow: Callable[[Urn], Trace]) -> Trace:
+    """A trace that finds anything proves that its root exists, which spares a query."""
+    if root := names.as_typed(snapshot, name):
+        with suppress(InvalidInput):
+            result = follow(root)
+            if result.hops or result.assets[root].claims:
+                return result
+    return follow(names.require(snapshot, name))
 
 
 def ends_of(snapshot: Snapshot, result: Trace) -> Ends:

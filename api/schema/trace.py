@@ -226,9 +226,10 @@ class TraceQueries:
         )
         snapshot, hops = reader.snapshot, depth if isinstance(depth, int) else None
         result = await off_loop(
-            lambda: tracing.trace(
-                snapshot, names.require(snapshot, name), direction, hops, limit, wanted
-            )
+            tracing.trace_named,
+            snapshot,
+            name,
+            lambda root: tracing.trace(snapshot, root, direction, hops, limit, wanted),
         )
         reader.known |= result.assets
         return Trace(result=result, reader=reader)

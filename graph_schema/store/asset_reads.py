@@ -9,14 +9,14 @@ from graph_schema.store.snapshot import Snapshot, live, visible
 from graph_schema.urn import Urn
 
 #: Cypher for the claims on `a`, as `to_asset` takes them.
-CLAIMS = f"[(a)-[r:{CLAIM}]->() WHERE {visible('r')} | properties(r)]"
+CLAIMS = f"[claim IN [(a)-[r:{CLAIM}]->() | properties(r)] WHERE {visible('claim')}]"
 
 
 def load(snapshot: Snapshot, urns: Iterable[Urn]) -> dict[Urn, Asset]:
     """Every URN gets an asset: a placeholder, where nobody claims it."""
-    claims: dict[Urn, Sequence[Row]] = dict.fromkeys(urns, ())
-    claims.update(snapshot.per_asset(list(claims), CLAIMS))
-    return {urn: to_asset(urn, own) for urn, own in claims.items()}
+    wanted = dict.fromkeys(urns)
+    stored = {urn: to_asset(urn, claims) for urn, claims in snapshot.per_asset(wanted, CLAIMS)}
+    return {urn: stored.get(urn) or to_asset(urn, ()) for urn in wanted}
 
 
 def existing(snapshot: Snapshot, urns: Iterable[Urn]) -> set[Urn]:

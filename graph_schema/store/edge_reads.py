@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from itertools import starmap
 from operator import attrgetter
 from typing import Any, TypeVar
 
 from graph_schema.facts import ColumnDetail
-from graph_schema.store.database import Row, Runner
+from graph_schema.store.database import Runner
 from graph_schema.store.layout import CLASS_OF_TYPE, TYPES_OF_CLASS, UNREADABLE
 from graph_schema.store.snapshot import MANUAL_SOURCE, Snapshot, visible
 from graph_schema.urn import Urn
@@ -22,8 +21,19 @@ from graph_schema.vocabulary import (
     RelationshipClass,
 )
 
-#: Cypher for the relationship `r`, as `to_edge` takes it.
-EDGE = "[type(r), startNode(r).urn, endNode(r).urn, properties(r)]"
+_PROPERTIES = (
+    *("id", "method", "kind", "derivation", "expression", "concealment", "expanded", "detail"),
+    *("doubt", "statement", "source", "unit", "since", "until"),
+)
+
+
+def edge_value(name: str, start: str, end: str, properties: str) -> str:
+    """Cypher for an edge, as `to_edges` takes it: a list, which is quicker to read than a map."""
+    return f"[{name}, {start}, {end}, {', '.join(f'{properties}.{key}' for key in _PROPERTIES)}]"
+
+
+#: For the relationship `r`.
+EDGE = edge_value("type(r)", "startNode(r).urn", "endNode(r).urn", "r")
 
 E = TypeVar("E", bound=StrEnum)
 
@@ -108,10 +118,19 @@ def arrow(types: Iterable[str], direction: Direction, variable: str = "r") -> st
     return {Direction.UPSTREAM: f"<{body}", Direction.DOWNSTREAM: f"{body}>"}.get(direction, body)
 
 
+def edges_beside(types: Iterable[str], direction: Direction) -> str:
+    """Cypher for the edges on that side of `a`, as `to_edges` takes them."""
+    ends = {Direction.UPSTREAM: "b.urn, a.urn", Direction.DOWNSTREAM: "a.urn, b.urn"}
+    found = f"[type(r), {ends.get(direction, 'startNode(r).urn, endNode(r).urn')}, properties(r)]"
+    # All at once, since Neo4j goes through an edge's properties anew for each one that is named.
+    return f"""[e IN [(a){arrow(types, direction)}(b) | {found}] WHERE {visible("e[3]")}
+                | {edge_value("e[0]", "e[1]", "e[2]", "e[3]")}]"""
+
+
 def to_edges(rows: Iterable[Sequence[Any]]) -> list[StoredEdge]:
     """One for each id, in the order of the ids: two files of a source can hold one statement."""
     edges: dict[str, StoredEdge] = {}
-    for edge in sorted(starmap(_to_edge, rows), key=attrgetter("id", "since")):
+    for edge in sorted(map(_to_edge, rows), key=attrgetter("id", "since")):
         if (first := edges.setdefault(edge.id, edge)) is not edge:
             edges[edge.id] = replace(first, other_unit_ids=(*first.other_unit_ids, edge.unit_id))
     return list(edges.values())
@@ -120,11 +139,7 @@ def to_edges(rows: Iterable[Sequence[Any]]) -> list[StoredEdge]:
 def of_types(
     snapshot: Snapshot, urns: Iterable[Urn], types: Iterable[str], direction: Direction
 ) -> dict[Urn, list[StoredEdge]]:
-    return _by_asset(
-        snapshot,
-        urns,
-        f"[(a){arrow(types, direction)}() WHERE {visible('r')} | {EDGE}]",
-    )
+    return _by_asset(snapshot, urns, edges_beside(types, direction))
 
 
 def duplicates_of(snapshot: Snapshot, urns: Iterable[Urn]) -> dict[Urn, list[StoredEdge]]:
@@ -218,24 +233,25 @@ def _by_asset(
     return found | {urn: to_edges(rows) for urn, rows in stored}
 
 
-def _to_edge(name: str, start: str, end: str, stored: Row) -> StoredEdge:
-    get = stored.get
+def _to_edge(row: Sequence[Any]) -> StoredEdge:
+    name, start, end, own, method, kind, derivation, expression, concealment = row[:9]
+    expanded, detail, doubt, statement, source, unit, since, until = row[9:]
     return StoredEdge(
-        stored["id"],
+        own,
         Urn.parse(start),
         Urn.parse(end),
         CLASS_OF_TYPE[name],
-        _METHODS[stored["method"]],
-        _KINDS[get("kind")],
-        _DERIVATIONS[get("derivation")],
-        get("expression"),
-        _CONCEALMENTS[get("concealment")],
-        get("expanded", False),
-        _DETAILS[get("detail")],
-        get("doubt"),
-        get("statement"),
-        stored["source"],
-        stored["unit"],
-        stored["since"],
-        get("until"),
+        _METHODS[method],
+        _KINDS[kind],
+        _DERIVATIONS[derivation],
+        expression,
+        _CONCEALMENTS[concealment],
+        bool(expanded),
+        _DETAILS[detail],
+        doubt,
+        statement,
+        source,
+        unit,
+        since,
+        until,
     )

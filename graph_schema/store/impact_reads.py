@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from graph_schema.store.edge_reads import StoredEdge, to_edges
+from graph_schema.store.edge_reads import EDGE, StoredEdge, edge_value, to_edges
 from graph_schema.store.layout import CLAIM, MENTION, ROUTINE_READ, TABLE_LINEAGE, UNREADABLE
 from graph_schema.store.snapshot import Snapshot, visible
 from graph_schema.urn import Urn
@@ -37,7 +37,7 @@ def mentions(snapshot: Snapshot, tables: Iterable[Urn]) -> dict[Urn, list[Stored
             UNION ALL MATCH (a:Asset {{urn: urn}}) RETURN a
         }}
         MATCH (a)-[r:{MENTION}]->(b) WHERE {visible("r")}
-        RETURN ['REFERENCE', a.urn, b.urn, properties(r)]
+        RETURN {edge_value("'REFERENCE'", "a.urn", "b.urn", "r")}
     """
     return _edges(snapshot, tables, match)
 
@@ -46,7 +46,7 @@ def partition_links(snapshot: Snapshot, tables: Iterable[Urn]) -> dict[Urn, list
     """To each table's parent, and from its partitions."""
     match = f"""
         MATCH (:Asset {{urn: urn}})-[r:CONTAINMENT {{partition: true}}]-() WHERE {visible("r")}
-        RETURN [type(r), startNode(r).urn, endNode(r).urn, properties(r)]
+        RETURN {EDGE}
     """
     return _edges(snapshot, tables, match)
 

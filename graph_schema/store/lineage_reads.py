@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from graph_schema.assets import Asset
 from graph_schema.store import edge_reads
 from graph_schema.store.asset_reads import CLAIMS, to_asset
-from graph_schema.store.edge_reads import EDGE, StoredEdge, arrow, to_edges
+from graph_schema.store.edge_reads import StoredEdge, arrow, edges_beside, to_edges
 from graph_schema.store.layout import COLUMN_LINEAGE, INDIRECT_LINEAGE, TABLE_LINEAGE
 from graph_schema.store.snapshot import Snapshot, visible
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import Direction
 
 #: A narrow walk reads this many hops ahead, so that a long chain is not a query for each hop.
-_HOPS_AHEAD = 16
+_HOPS_AHEAD = 64
 _ASSETS_AHEAD = 200
 _NARROW = 8
 
@@ -33,7 +33,7 @@ def hops(
     types = [COLUMN_LINEAGE if columns else TABLE_LINEAGE]
     if len(urns) > _NARROW:
         return edge_reads.of_types(snapshot, urns, types, direction)
-    edges = f"[(a){arrow(types, direction)}() WHERE {visible('r')} | {EDGE}]"
+    edges = edges_beside(types, direction)
     found: dict[Urn, list[StoredEdge]] = {urn: [] for urn in urns}
     for text, own, claims in snapshot.collect(
         read_ahead(types, direction),

@@ -6,6 +6,7 @@ written but not committed is invisible, and so is whatever is committed while a 
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -18,7 +19,7 @@ from graph_schema.urn import Urn
 #: The source of manual edges. Its revisions are timestamps, so that analysts need not take turns.
 MANUAL_SOURCE = "manual"
 _END_OF_TIME = 2**62
-_ASSETS_PER_QUERY = 2000
+_ASSETS_PER_QUERY = 250
 
 
 def manual_source(tentative_in: str | None) -> str:
@@ -124,10 +125,16 @@ class Snapshot:
         """`value` for each of these assets that is stored, which it knows as `a`."""
         wanted = {str(urn): urn for urn in urns}
         texts, match = list(wanted), "UNWIND $urns AS urn MATCH (a:Asset {urn: urn})"
-        for start in range(0, len(texts), _ASSETS_PER_QUERY):
+
+        def read(start: int) -> list[list[Any]]:
             some = texts[start : start + _ASSETS_PER_QUERY]
-            for text, found in self.collect(match, "urn", value, urns=some, **parameters):
-                yield wanted[text], found
+            return self.collect(match, "urn", value, urns=some, **parameters)
+
+        starts = range(0, len(texts), _ASSETS_PER_QUERY)
+        # Neo4j reads on while the caller works through what has come.
+        with ThreadPoolExecutor(2, "reading") as pool:
+            for rows in pool.map(read, starts) if len(starts) > 1 else map(read, starts):
+                yield from ((wanted[text], found) for text, found in rows)
 
     def revisions(self, keys: Iterable[tuple[str, int]]) -> dict[tuple[str, int], Revision]:
         rows = self.database.read(

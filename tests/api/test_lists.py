@@ -3,7 +3,7 @@
 import pytest
 
 from graph_schema.records import ColumnPair, RelationshipRecord
-from graph_schema.store.database import Transaction
+from graph_schema.store.database import Database
 from graph_schema.urn import Urn
 from graph_schema.vocabulary import AssetKind, Method, RelationshipClass
 from tests.support.api_client import EDGE, short
@@ -80,8 +80,8 @@ def test_a_cut_list_says_so_and_a_cursor_reads_on(shop):
 def test_a_thousand_assets_take_a_handful_of_queries(site, monkeypatch):
     tables = [table(f"{DB}/t{n}", "id") for n in range(1000)]
     site.report("big", tables + [copies(f"t{n}", f"t{n + 1}") for n in range(999)])
-    queries, run = [], Transaction.run
-    monkeypatch.setattr(Transaction, "run", lambda *a, **k: queries.append(1) or run(*a, **k))
+    queries, read = [], Database.read
+    monkeypatch.setattr(Database, "read", lambda *a, **k: queries.append(1) or read(*a, **k))
 
     nodes = site.query(
         f"""{{ assets(kind: TABLE, first: 1000) {{ nodes {{
@@ -90,4 +90,4 @@ def test_a_thousand_assets_take_a_handful_of_queries(site, monkeypatch):
     )["nodes"]
 
     assert sum(len(node["relationships"]) for node in nodes) == 999
-    assert len(queries) < 30
+    assert 0 < len(queries) < 50

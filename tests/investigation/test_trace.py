@@ -4,7 +4,7 @@ import pytest
 
 from graph_schema.records import ColumnPair, RelationshipRecord
 from graph_schema.store import lineage_reads
-from graph_schema.store.database import Transaction
+from graph_schema.store.database import Database
 from graph_schema.store.layout import COLUMN_LINEAGE
 from graph_schema.store.snapshot import Snapshot
 from graph_schema.urn import Urn
@@ -59,8 +59,8 @@ def test_a_cycle_ends_and_has_no_origin(site):
 def test_a_ladder_of_forty_diamonds_costs_no_more_than_a_chain_of_as_many_assets(site, monkeypatch):
     chain = list(pairwise(f"c{n}" for n in range(121)))
     report(site, ladder(40) + chain)
-    queries, run = [], Transaction.run
-    monkeypatch.setattr(Transaction, "run", lambda *a, **k: queries.append(1) or run(*a, **k))
+    queries, read = [], Database.read
+    monkeypatch.setattr(Database, "read", lambda *a, **k: queries.append(1) or read(*a, **k))
 
     on_ladder = site.trace("j40.x")
     ladder_queries = len(queries)
