@@ -5,12 +5,11 @@ with no argument, permission or need of the request is called directly. Whatever
 ordinary (an error, a wrong null, an awaitable) is left to them, so the reply is the same.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Generator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from operator import attrgetter
-from types import CoroutineType
 from typing import Any
 
 from graphql import GraphQLField, GraphQLObjectType, get_nullable_type, is_enum_type, is_leaf_type
@@ -20,6 +19,16 @@ from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from strawberry.schema.schema_converter import GraphQLCoreConverter
 
 _Read = Callable[[Any], Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Later:
+    """What a plain field gives in place of a coroutine: it may be awaited twice, or never."""
+
+    load: Callable[[], Awaitable[Any]]
+
+    def __await__(self) -> Generator[Any, None, Any]:
+        return self.load().__await__()
 
 
 class _NotPlain(Exception):
@@ -40,10 +49,7 @@ class _Plan:
         results = {}
         for name, get, complete, nullable in self.plain:
             value = get(source)
-            if type(value) is CoroutineType:
-                value.close()
-                raise _NotPlain
-            if value is None and not nullable:
+            if hasattr(value, "__await__") or (value is None and not nullable):
                 raise _NotPlain
             results[name] = None if value is None else complete(value)
         return results
@@ -126,7 +132,7 @@ class QuickExecutor(StrawberryGraphQLCoreExecutionContext):
 
 
 def _is_value(item: object) -> bool:
-    return item is not None and type(item) is not CoroutineType
+    return item is not None and not hasattr(item, "__await__")
 
 
 def _getter(definition: GraphQLField) -> _Read | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import strawberry
 
 from api.context import Info
+from api.execution import Later
 from api.reader import Reader
 from api.schema.paging import Counted, id_after, page
 from api.schema.sampling import Sampling, load_sampling
@@ -337,7 +338,7 @@ def load_asset(reader: Reader, urn: Urn) -> Asset:
     """An awaitable of one, really, unless it is known: a large trace then needs no coroutines."""
     if known := reader.known.get(urn):
         return Asset(asset=known, reader=reader)
-    return cast(Asset, _load_asset(reader, urn))
+    return cast(Asset, Later(lambda: _load_asset(reader, urn)))
 
 
 async def _load_asset(reader: Reader, urn: Urn) -> Asset:

@@ -7,7 +7,7 @@ import pytest
 import strawberry
 from strawberry.permission import BasePermission
 
-from api.execution import QuickExecutor
+from api.execution import Later, QuickExecutor
 
 
 @strawberry.enum
@@ -57,8 +57,8 @@ class Item:
         return self.number + other
 
 
-async def later(number):
-    return Item(number=number)
+def later(number):
+    return Later(lambda: asyncio.sleep(0, Item(number=number)))
 
 
 @strawberry.type

@@ -69,7 +69,7 @@ def test_a_ladder_of_forty_diamonds_costs_no_more_than_a_chain_of_as_many_assets
     assert len(on_ladder.assets) == len(set(on_ladder.assets)) == len(on_chain.assets) == 120
     assert (len(on_ladder.edges), on_ladder.origins) == (160, {"j0.x"})
     assert on_ladder.raw["steps"][-1]["distance"] == 80
-    assert ladder_queries <= len(queries) - ladder_queries < 40
+    assert 0 < ladder_queries <= len(queries) - ladder_queries < 40
     ladder_hits, operators = database_hits(site, f"{urn('j40')}#x")
     assert "Pruning,BFS" in operators
     assert ladder_hits < 3 * database_hits(site, f"{urn('c120')}#x")[0]

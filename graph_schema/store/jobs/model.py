@@ -16,7 +16,7 @@ END = "j.finishedAt = timestamp(), j.config = null, j.carried = null"
 QUEUE = f"coalesce(j.queue, '{DEFAULT_QUEUE}')"
 #: Cypher: no other job of its source runs, or waits ahead of `j`.
 HAS_ITS_TURN = """NOT EXISTS {
-    MATCH (other:Job) WHERE other.state IN ['QUEUED', 'RUNNING']
+    MATCH (other:Job) USING INDEX other:Job(state) WHERE other.state IN ['QUEUED', 'RUNNING']
     AND other.source = j.source AND (other.state = 'RUNNING' OR other.id < j.id)
 }"""
 
