@@ -13,6 +13,8 @@ from graph_schema.store.database import Database, StoreRefused
 #: cut off, and several processes can start at once.
 Migration = Sequence[str]
 
+_INDEXING_SECONDS = 300
+
 
 def _unique(label: str, key: str) -> str:
     name = f"{label}_{key}".lower()
@@ -128,7 +130,7 @@ def migrate(database: Database, migrations: Sequence[Migration] = MIGRATIONS) ->
                 # IF NOT EXISTS does not cover another process creating it at this very moment.
                 if error.code != "Neo.ClientError.Schema.EquivalentSchemaRuleAlreadyExists":
                     raise
-        database.read("CALL db.awaitIndexes(300)")
+        _await_indexes(database)
         database.write(
             """
             MERGE (h:Headwater {id: 'store'})
@@ -136,6 +138,17 @@ def migrate(database: Database, migrations: Sequence[Migration] = MIGRATIONS) ->
             """,
             number=number,
         )
+
+
+def _await_indexes(database: Database) -> None:
+    """`db.awaitIndexes` would hold a lock that another process needs to finish its constraint."""
+    deadline = time.monotonic() + _INDEXING_SECONDS
+    while waiting := database.read("SHOW INDEXES YIELD name, state WHERE state <> 'ONLINE'"):
+        if failed := [index["name"] for index in waiting if index["state"] == "FAILED"]:
+            raise StoreRefused(f"Neo4j could not build the index {failed[0]}. Its log says why.")
+        if time.monotonic() > deadline:
+            raise Unavailable(f"Neo4j is still building the index {waiting[0]['name']}.")
+        time.sleep(0.05)
 
 
 def prepare_store(settings: StoreSettings, *, wait_seconds: float = 120) -> None:

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from graph_schema.store.database import StoreRefused
@@ -35,3 +37,17 @@ def test_a_newer_store_is_refused_untouched(store, site):
         migrate(store)
     assert stored_text(store) == before
     assert site.http.get("/readyz").status_code == 503
+
+
+def test_processes_that_start_together_do_not_block_each_other(store):
+    names = [f"racing{number}" for number in range(10)]
+    later = [
+        (f"CREATE CONSTRAINT {n} IF NOT EXISTS FOR (n:{n}) REQUIRE n.id IS UNIQUE",) for n in names
+    ]
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(migrate, [store] * 4, [(*MIGRATIONS, *later)] * 4))
+        assert stored_format(store) == len(MIGRATIONS) + len(later)
+    finally:
+        for name in names:
+            store.write(f"DROP CONSTRAINT {name} IF EXISTS")
