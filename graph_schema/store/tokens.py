@@ -21,7 +21,8 @@ from graph_schema.vocabulary import Role
 
 BOOTSTRAP = "bootstrap"
 _LONGEST_NAME = 200
-is_whole = having("token", ("id", "hash", "name", "role", "createdAt", "owner"))
+_FIELDS = ("id", "name", "role", "createdAt", "owner")
+is_whole = having("token", (*_FIELDS, "hash"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,9 +112,9 @@ def revoke(database: Database, id_or_name: str) -> Token:
 
 
 def listed(database: Database) -> list[Token]:
-    rows = read_whole(
-        database, is_whole, "MATCH (t:Token) RETURN properties(t) AS token ORDER BY t.id"
-    )
+    # One that came from a backup may have no hash.
+    query = "MATCH (t:Token) RETURN properties(t) AS token ORDER BY t.id"
+    rows = read_whole(database, having("token", _FIELDS), query)
     return [_to_token(row["token"]) for row in rows]
 
 

@@ -75,6 +75,8 @@ def test_no_credential_is_in_it_and_a_restore_says_what_is_missing(
     assert lost == {"sources": ["shop"], "channels": ["ops"], "events": 1, "jobs": 2}
     assert site.job(waiting)["state"] == "CANCELLED"
     assert site.post("{ me { name } }", ana).status_code == 401
+    listed = site.query("{ tokens { name revokedAt } }")
+    assert sorted(token["revokedAt"] is None for token in listed) == [False, False, True]
     assert "not in the backup" in rescan(site, "shop", "FAILED")["error"]
     site.scan("listed://ada:hunter2@shop", name="shop")
     rescan(site, "shop")
