@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 
 from graph_schema.errors import HeadwaterError, InvalidInput
-from graph_schema.keys import KeyFile, Keys, derive
+from graph_schema.keys import DAMAGED, KeyFile, Keys, derive
 from graph_schema.platforms import platform_of
 
 #: Stands in place of sealed credentials that a backup left out.
@@ -212,3 +212,14 @@ class Keyring:
                     self._stamp = stamp
         self._looked_at = time.monotonic()
         return self._derived
+
+
+def checked_keyring(key_file: KeyFile) -> Keyring:
+    """One wrong character would otherwise pass for a password that was never backed up."""
+    keyring = Keyring(key_file.keys)
+    try:
+        for sealed in key_file.sealed.values():
+            keyring.as_written(sealed)
+    except CannotUnseal:
+        raise InvalidInput(DAMAGED) from None
+    return keyring

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from graph_schema.errors import InvalidInput
 
+DAMAGED = "The key file is damaged, or `headwater keys backup` did not write it."
+
 _FORMAT = 1
 #: A fingerprint key of this form is used as it is. Any other text is derived from.
 _DERIVED = re.compile(r"[0-9a-f]{128}")
@@ -80,7 +82,7 @@ class KeyFile:
     @classmethod
     def decode(cls, text: str) -> "KeyFile":
         """Until the keys are first rotated, a home's file holds the bare secret key."""
-        if not re.match(r'\s*\{\s*("|$)', text):
+        if not re.search(r'\A\s*\{\s*("|$)|secretKey', text):
             return cls(Keys(text))
         try:
             document = json.loads(text)
@@ -97,19 +99,25 @@ class KeyFile:
                 "sealed": dict(sealed),
             } if all(isinstance(each, str) and each for each in (key, *old, *sealed.values())):
                 return cls(Keys(key, tuple(old), fingerprints, since), sealed)
-        raise InvalidInput("The key file is damaged, or `headwater keys backup` did not write it.")
+        raise InvalidInput(DAMAGED)
 
     @classmethod
     def read(cls, path: Path) -> "KeyFile":
         try:
-            text = path.read_text(encoding="utf-8").strip()
+            text = text_of_key_file(path.read_bytes())
         except OSError as error:
             raise InvalidInput(f"Cannot read the key file {path} ({error.strerror}).") from None
-        except UnicodeError:
-            text = ""
         if not text:
             raise InvalidInput(f"{path} holds no key.")
         return cls.decode(text)
+
+
+def text_of_key_file(content: bytes) -> str:
+    """Windows saves it with a byte order mark, or as UTF-16."""
+    try:
+        return content.decode(json.detect_encoding(content)).strip()
+    except UnicodeError:
+        raise InvalidInput(DAMAGED) from None
 
 
 def _for_fingerprints(secret: str) -> bytes:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from graph_schema.backup.manifest import MANIFEST, TABLE_FILE, BadBackup, Manifest
+from graph_schema.keys import text_of_key_file
 
 CHUNK_BYTES = 1 << 20
 _KEY_FILE = "keys.json"
@@ -43,7 +44,7 @@ def unpack(stream: IO[bytes], folder: Path) -> str | None:
                 is_plain = member.isreg() and not member.issparse()
                 content = archive.extractfile(member) if is_plain else None
                 if content and name == _KEY_FILE:
-                    key_file = content.read().decode(errors="replace").strip()
+                    key_file = text_of_key_file(content.read())
                 elif content and (name == MANIFEST or TABLE_FILE.fullmatch(name)):
                     with (folder / name).open("wb") as file:
                         shutil.copyfileobj(content, file, CHUNK_BYTES)

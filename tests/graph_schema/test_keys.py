@@ -1,6 +1,6 @@
 import pytest
 
-from graph_schema.credentials import CannotUnseal, Credentials, Keyring
+from graph_schema.credentials import CannotUnseal, Credentials, Keyring, checked_keyring
 from graph_schema.errors import InvalidInput
 from graph_schema.keys import KeyFile, Keys
 from graph_schema.settings import KeySettings
@@ -43,6 +43,21 @@ def test_a_key_file_is_followed_but_not_into_damage(tmp_path):
         assert keyring.id == rotated.id
         with pytest.raises(InvalidInput):
             Keyring(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_key_file_that_windows_saved_holds_the_same_keys(tmp_path, encoding):
+    keys, path = Keys("one").rotated(fingerprints=True), tmp_path / "keys"
+    path.write_text(KeyFile(keys).encode(), encoding, newline="\r\n")
+    assert KeyFile.read(path).keys == keys
+
+
+def test_a_damaged_key_file_is_not_taken_for_another_key():
+    text = KeyFile(Keys("one"), {"slot": Keyring("one").seal(PASSWORD)}).encode()
+    checked_keyring(KeyFile.decode(text))
+    for damaged in (f"# Monday's keys\n{text}", text[1:], text.replace('"one"', '"0ne"')):
+        with pytest.raises(InvalidInput, match="damaged"):
+            checked_keyring(KeyFile.decode(damaged))
 
 
 def test_the_keys_can_be_given_as_variables():

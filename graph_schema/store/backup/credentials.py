@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
 
-from graph_schema.credentials import WITHHELD, CannotUnseal, Credentials, Keyring
+from graph_schema.credentials import WITHHELD, CannotUnseal, Credentials, Keyring, checked_keyring
 from graph_schema.keys import KeyFile
 from graph_schema.store.database import Database, Row
 from graph_schema.store.sealed import Secret, every_secret, exchanged
@@ -31,10 +31,11 @@ def sealed_credentials(database: Database, keyring: Keyring) -> dict[str, str]:
     found: dict[str, str] = {}
     for secret in every_secret(database):
         with suppress(CannotUnseal):
-            keyring.as_written(secret.sealed)
+            # Anew, since whoever writes the file may lack the old keys.
+            sealed = keyring.seal(keyring.as_written(secret.sealed))
             # No job outlives a restore, and only a source holds more than one secret.
             slots = {"Job": (), "Source": secret.slots}.get(secret.label, secret.slots[1:])
-            found |= dict.fromkeys(slots, secret.sealed)
+            found |= dict.fromkeys(slots, sealed)
     tokens = database.read(
         """
         MATCH (t:Token) WHERE t.revokedAt IS NULL AND t.name <> $bootstrap AND t.hash IS NOT NULL
@@ -51,7 +52,7 @@ class KnownCredentials:
     def __init__(self, database: Database, keyring: Keyring, key_file: KeyFile | None) -> None:
         self._keyring = keyring
         self._holders: list[tuple[Keyring, Mapping[str, str]]] = [
-            *([(Keyring(key_file.keys), key_file.sealed)] if key_file else []),
+            *([(checked_keyring(key_file), key_file.sealed)] if key_file else []),
             (keyring, sealed_credentials(database, keyring)),
         ]
 

@@ -80,12 +80,14 @@ def back_up(client: Client, path: Path, *, with_credentials: bool) -> "Keys":
 
 
 def read_backup(path: Path) -> "KeyFile":
+    from graph_schema.credentials import checked_keyring
     from graph_schema.keys import KeyFile
 
     found = KeyFile.read(path)
     # Any text can be a bare key, but a whole file of some other kind was named by mistake.
     if "\n" in found.keys.secret_key:
         raise InvalidInput(f"{path} is no key file: `headwater keys backup` writes one.")
+    checked_keyring(found)
     return found
 
 

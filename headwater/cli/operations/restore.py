@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from graph_schema.errors import HeadwaterError
+from graph_schema.errors import HeadwaterError, Unavailable
 from headwater.cli.operations import key_files
 from headwater.cli.operations.wording import contents, listing, to_give_again, working
 from headwater.cli.options import AsJson
@@ -70,7 +70,13 @@ def _upload(
     client.call("GET", path)
     keys = key_file.encode() if key_file else None
     body = archive.packed(archive.files_of(folder, manifest), keys)
-    return client.call("POST", path, body)
+    try:
+        return client.call("POST", path, body)
+    except Unavailable as error:
+        raise Unavailable(
+            f"{error} If queries are refused once it is back, the restore was cut off: "
+            "run it again."
+        ) from None
 
 
 def _adopt_fingerprint_key(client: Client, keys: "Keys", manifest: "Manifest") -> bool:

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from graph_schema.credentials import Keyring
+from graph_schema.credentials import Keyring, checked_keyring
 from graph_schema.keys import KeyFile
-from tests.support.backups import call, content_of
+from tests.support.backups import call, content_of, key_file_of
 from tests.support.site import SECRET_KEY, stored_text
 
 
@@ -24,6 +24,8 @@ def test_everything_sealed_is_sealed_anew(use_keys, site, estate):
     keys = site.runner.keyring.keys.rotated(fingerprints=False)
     use_keys(keys)
     assert call(site, "GET", "keys").json()["sealed"]["underOldKey"] == sealed == 5
+    # A key file is whole even if it is written on a machine that has only the new key.
+    checked_keyring(replace(key_file_of(site), keys=replace(keys, old_secret_keys=())))
 
     assert call(site, "POST", "keys/reseal").json()["resealed"] == sealed
 
