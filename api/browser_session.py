@@ -57,7 +57,8 @@ def _add_token_routes(app: FastAPI, services: Services) -> None:
         cookie = request.cookies.get(cookie_name(request))
         holder = await off_loop(sessions.holder_of, database, cookie) if cookie else None
         user = {"name": holder.name, "role": holder.role} if holder else None
-        return JSONResponse({"user": user, "company": bool(services.issuer)}, headers=_PRIVATE)
+        server = {"company": bool(services.issuer), "readOnly": services.settings.read_only}
+        return JSONResponse({"user": user} | server, headers=_PRIVATE)
 
     @app.post("/session")
     async def begin(request: Request) -> Response:

@@ -92,6 +92,10 @@ def test_only_an_admin_may(site):
 def test_a_snapshot_refuses_every_change_and_answers_every_query(site):
     site.report("shop", ORDERS)
     before, snapshot = content_of(site), Site(site.database, read_only=True)
+    assert [each.http.get("/session").json()["readOnly"] for each in (site, snapshot)] == [
+        False,
+        True,
+    ]
     refused = set()
     with snapshot.http:
         for name, operation in operations({}):

@@ -13,7 +13,7 @@ const ROLES: Role[] = ["VIEWER", "ANALYST", "ADMIN"];
 export function useSession() {
   return useQuery({
     queryKey: ["session"],
-    queryFn: () => send<{ user: User | null; company: boolean }>("/session"),
+    queryFn: () => send<{ user: User | null; company: boolean; readOnly: boolean }>("/session"),
     staleTime: Infinity,
   });
 }

@@ -1,8 +1,9 @@
 import { SunMoon } from "lucide-react";
 import { Link, useLocation } from "wouter";
 
-import { signOut, type User } from "../api/session";
+import { signOut, type User, useSession } from "../api/session";
 import { SearchBox } from "../home/SearchBox";
+import { Badge } from "../ui/badges";
 import { Action } from "../ui/forms";
 import { Menu } from "../ui/Menu";
 import logo from "./logo.svg";
@@ -19,11 +20,17 @@ const PAGES = {
 
 export function TopBar({ user }: { user: User }) {
   const [path] = useLocation();
+  const readOnly = useSession().data?.readOnly;
   return (
     <header className="top-bar">
       <Link href="/" className="brand">
         <img src={logo} alt="" /> Headwater
       </Link>
+      {readOnly && (
+        <Badge tone="accent" title="This is a backup as it was taken. Every change is refused.">
+          Read-only snapshot
+        </Badge>
+      )}
       <nav aria-label="Main">
         {Object.entries(PAGES).map(([href, title]) => (
           <Link key={href} href={href} aria-current={path.startsWith(href) ? "page" : undefined}>
