@@ -59,7 +59,7 @@ $(BIN)/pip:
 
 .venv/.installed-test: pyproject.toml constraints.txt $(WEB_SOURCES) | $(BIN)/pip
 	@echo "Installing Headwater and its test tools into .venv"
-	@$(PIP_INSTALL) --no-compile --editable '.[test]'
+	@scripts/install_packages.sh .venv -c constraints.txt --editable '.[test]'
 	@touch .venv/.installed $@
 
 $(WORKBENCH)/node_modules/.installed: $(WORKBENCH)/package-lock.json

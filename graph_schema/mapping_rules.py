@@ -1,6 +1,7 @@
 """What a bulk mapping is asked to link, and the links that come of it."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
@@ -42,7 +43,7 @@ class MappingRule:
     @classmethod
     def decode(cls, text: str) -> "MappingRule":
         stored = json.loads(text)
-        types = {
+        types: dict[str, Callable[[str], object]] = {
             "source": Urn.parse,
             "target": Urn.parse,
             "grain": MappingGrain,

@@ -15,7 +15,6 @@ packages=(anyio==4.16.0 asn1crypto==1.5.1 boto3==1.45.8 botocore==1.45.8 certifi
 if [[ $(cat .tools/fakesnow/.installed 2>/dev/null) != "${packages[*]}" ]]; then
     echo "Installing fakesnow into .tools/"
     "${PYTHON:-python3.11}" -m venv --clear .tools/fakesnow
-    .tools/fakesnow/bin/pip install --quiet --disable-pip-version-check --no-deps --no-compile \
-        "${packages[@]}"
+    scripts/install_packages.sh .tools/fakesnow --no-deps "${packages[@]}"
     echo "${packages[*]}" >.tools/fakesnow/.installed
 fi

@@ -13,7 +13,7 @@ have() {
 from_debian() {
     [[ $(id -u) == 0 ]] && command -v apt-get >/dev/null || return 1
     echo "Installing $1 with apt-get"
-    apt-get update -qq &&
+    { [[ ${updated:-} ]] || apt-get update -qq; } && updated=yes &&
         DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$1" >/dev/null
 }
 
@@ -52,6 +52,6 @@ dbt=(dbt-core==1.11.16 dbt-adapters==1.25.0 dbt-common==1.39.0 dbt-duckdb==1.12.
 if [[ $(cat .tools/dbt/.installed 2>/dev/null) != "${dbt[*]}" ]]; then
     echo "Installing dbt into .tools/"
     "${PYTHON:-python3.11}" -m venv --clear .tools/dbt
-    .tools/dbt/bin/pip install --quiet --disable-pip-version-check --no-compile "${dbt[@]}"
+    scripts/install_packages.sh .tools/dbt "${dbt[@]}"
     echo "${dbt[*]}" >.tools/dbt/.installed
 fi

@@ -27,8 +27,9 @@ settings.register_profile("thorough", _untimed, max_examples=2000, derandomize=F
 
 def pytest_configure(config: pytest.Config) -> None:
     settings.load_profile(config.getoption("--hypothesis-profile") or "quick")
-    # No test's Neo4j lives long enough to repay the optimising compiler.
-    os.environ.setdefault("HEADWATER_NEO4J_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
+    # No test's Neo4j lives long enough to repay the optimising compiler, or a concurrent collector.
+    short_lived = "-XX:TieredStopAtLevel=1 -XX:-UseG1GC -XX:+UseSerialGC -Xms512m"
+    os.environ.setdefault("HEADWATER_NEO4J_JAVA_OPTIONS", short_lived)
     # Each test empties and fills the store, which would have every query planned anew.
     os.environ.setdefault("HEADWATER_NEO4J_CONFIG", "dbms.cypher.min_replan_interval=1h")
 

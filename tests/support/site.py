@@ -50,7 +50,7 @@ def wipe(database: Database, *kept_labels: str) -> None:
     delete = f"MATCH (n) WHERE NOT n:{kept} WITH n LIMIT 5000 DETACH DELETE n RETURN count(*) AS n"
     while database.write(delete)[0]["n"]:
         pass
-    database.write("MATCH (h:Headwater) REMOVE h.auditCount, h.auditHash, h.wholeSince, h.pruneAt")
+    database.write("MATCH (h:Headwater) SET h = h {.id, .format, .clock}")
 
 
 def stored_text(database: Database) -> str:

@@ -128,7 +128,7 @@ def test_a_malformed_url_or_token_is_refused_unquoted(url, token):
 
 
 def test_waiting_rides_out_an_absence(monkeypatch):
-    done = {"id": "1", "state": "SUCCEEDED"}
+    done = {"id": "1", "state": "SUCCEEDED", "stalled": None}
     with server_that_answers((502, "", {}), (200, {"data": {"job": done}}, {})) as (url, _):
         monkeypatch.setenv("HEADWATER_URL", url)
         monkeypatch.setenv("HEADWATER_TOKEN", "t")
