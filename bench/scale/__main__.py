@@ -1,6 +1,6 @@
 """`python -m bench.scale [DOMAINS]` prints the tables of docs/scale.md.
 
-It needs redis-server, 8 GB of memory and about a quarter of an hour. DOMAINS is the larger estate's
+It needs redis-server, 8 GB of memory and about twelve minutes. DOMAINS is the larger estate's
 size, in steps of 20,000 column edges.
 """
 
