@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.support.site import write_files
@@ -56,6 +58,22 @@ def test_a_new_token_signs_in_with_its_role_until_it_is_revoked(bench, api):
     api.query('mutation { revokeToken(token: "a-guest") { id } }')
     page.reload()
     expect(bench.text("Sign in to Headwater")).to_be_visible()
+
+
+def test_a_snapshot_offers_an_admin_no_change_and_all_that_can_be_read(bench):
+    def as_snapshot(route):
+        route.fulfill(json=route.fetch().json() | {"readOnly": True})
+
+    bench.page.route("**/session", as_snapshot)
+    bench.open("/sources")
+    expect(bench.link("demo-shop")).to_be_visible()
+    expect(bench.page.get_by_role("banner")).to_contain_text("Read-only")
+    expect(bench.page.get_by_role("button", name=re.compile("Add a source|Scan"))).to_have_count(0)
+    bench.link("Mapper").click()
+    expect(bench.text("This is a read-only snapshot")).to_be_visible()
+    bench.open("/admin")
+    expect(bench.page.get_by_role("row", name="bootstrap")).to_be_visible()
+    expect(bench.page.get_by_role("button", name=re.compile("New token|Revoke"))).to_have_count(0)
 
 
 def test_unknown_ambiguous_and_failed_each_have_their_own_words(bench):

@@ -1,6 +1,6 @@
 import { change, useApi } from "../api/client";
 import { graphql } from "../api/graphql";
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { readable } from "../lib/urn";
 import { untilDone } from "../sources/JobStatus";
 import { DataTable } from "../ui/DataTable";
@@ -53,7 +53,7 @@ const Unbind = graphql(`
 `);
 
 export function Aliases() {
-  const [isAnalyst, isAdmin] = [useHasRole("ANALYST"), useHasRole("ADMIN")];
+  const [isAnalyst, isAdmin] = [useMayChange("ANALYST"), useMayChange("ADMIN")];
   return (
     <Section title="Aliases" actions={isAdmin && <NewAlias />}>
       <Loaded query={useApi(AliasList, {})} what="the aliases">

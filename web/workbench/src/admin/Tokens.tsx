@@ -2,6 +2,7 @@ import { useState } from "react";
 
 import { change, useApi } from "../api/client";
 import { graphql, type ResultOf, type Role } from "../api/graphql";
+import { useMayChange } from "../api/session";
 import { plain } from "../lib/words";
 import { Badge } from "../ui/badges";
 import { DataTable } from "../ui/DataTable";
@@ -47,9 +48,11 @@ export function Tokens() {
     <Section
       title="Tokens"
       actions={
-        <DialogButton title="New token" className="primary">
-          {() => <NewToken />}
-        </DialogButton>
+        useMayChange("ADMIN") && (
+          <DialogButton title="New token" className="primary">
+            {() => <NewToken />}
+          </DialogButton>
+        )
       }
     >
       <Loaded query={useApi(TokenList, {})} what="the tokens">
@@ -83,7 +86,9 @@ export function Tokens() {
 }
 
 function Revoke({ token: { id, name, revokedAt } }: { token: Token }) {
+  const mayRevoke = useMayChange("ADMIN");
   if (revokedAt) return <Badge>revoked</Badge>;
+  if (!mayRevoke) return null;
   return (
     <Action
       className="small"

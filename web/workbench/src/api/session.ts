@@ -23,6 +23,16 @@ export function useHasRole(role: Role): boolean {
   return !!user && ROLES.indexOf(user.role) >= ROLES.indexOf(role);
 }
 
+export function useIsSnapshot(): boolean {
+  return !!useSession().data?.readOnly;
+}
+
+/** Whether to offer a change that takes this role. */
+export function useMayChange(role: Role): boolean {
+  const isSnapshot = useIsSnapshot();
+  return useHasRole(role) && !isSnapshot;
+}
+
 export async function signIn(token: string): Promise<void> {
   if (!/^[!-~]+$/.test(token)) throw new Error("That holds a character that no token has.");
   await send("/session", { method: "POST", headers: { Authorization: `Bearer ${token}` } });

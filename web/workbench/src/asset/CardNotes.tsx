@@ -1,6 +1,6 @@
 import { change, useApi } from "../api/client";
 import { graphql } from "../api/graphql";
-import { useHasRole, useSession } from "../api/session";
+import { useMayChange, useSession } from "../api/session";
 import { download } from "../lib/files";
 import { tableName } from "../lib/urn";
 import { Badge } from "../ui/badges";
@@ -42,8 +42,8 @@ const RemoveCardNote = graphql(`
 export function CardNotes({ urn }: { urn: string }) {
   const query = useApi(Card, { name: urn });
   const [isAnalyst, isAdmin, me] = [
-    useHasRole("ANALYST"),
-    useHasRole("ADMIN"),
+    useMayChange("ANALYST"),
+    useMayChange("ADMIN"),
     useSession().data?.user,
   ];
   const markdown = query.data?.card?.markdown;

@@ -4,7 +4,7 @@ import { Link } from "wouter";
 
 import { ask, change, useApi } from "../api/client";
 import type { Direction } from "../api/graphql";
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { shortName } from "../lib/urn";
 import { DialogButton } from "../ui/Dialog";
 import { Field, Form, Options } from "../ui/forms";
@@ -31,7 +31,7 @@ export function LineageField({ initial }: { initial?: Direction }) {
 }
 
 export function AddToCase(props: { urn: string; lineage?: Direction; small?: boolean }) {
-  if (!useHasRole("ANALYST")) return null;
+  if (!useMayChange("ANALYST")) return null;
   return (
     <DialogButton
       title={`Add ${shortName(props.urn)} to a case`}

@@ -4,6 +4,7 @@ import { navigate } from "wouter/use-browser-location";
 
 import { change } from "../api/client";
 import { type Direction, graphql } from "../api/graphql";
+import { useIsSnapshot } from "../api/session";
 import type { GraphActions } from "../graph/actions";
 import { ExportMenu } from "../graph/ExportMenu";
 import { Graph } from "../graph/Graph";
@@ -43,6 +44,7 @@ export function Canvas(props: {
   const { of, editable } = props;
   const { edits, undoable } = props.editing;
   const params = useParams();
+  const isSnapshot = useIsSnapshot();
   const [unsaved, setUnsaved] = useState(NONE);
   const [drawing, setDrawing] = useState<{ from?: string; to?: string }>();
   const { picture, automatic, error } = useCasePicture(of, unsaved);
@@ -113,7 +115,7 @@ export function Canvas(props: {
             </Action>
           </>
         )}
-        {!editable && (
+        {!editable && !isSnapshot && (
           <span className="muted">
             {of.status === "CLOSED"
               ? "The case is closed, and so locked."
@@ -126,17 +128,19 @@ export function Canvas(props: {
           caption={[of.title, ...hidden.map((each) => `${CLASSES[each].title} edges are hidden.`)]}
           picture={positions.size ? picture : undefined}
         >
-          {keysOf(FORMATS).map((format) => (
-            <Action
-              key={format}
-              run={async () => {
-                const report = (await change(ExportCase, { caseId: of.id, format })).exportCase;
-                download(report.fileName, report.content, report.mediaType);
-              }}
-            >
-              Report as {FORMATS[format]}
-            </Action>
-          ))}
+          {/* A report is entered in the audit log, which a snapshot cannot do. */}
+          {!isSnapshot &&
+            keysOf(FORMATS).map((format) => (
+              <Action
+                key={format}
+                run={async () => {
+                  const report = (await change(ExportCase, { caseId: of.id, format })).exportCase;
+                  download(report.fileName, report.content, report.mediaType);
+                }}
+              >
+                Report as {FORMATS[format]}
+              </Action>
+            ))}
         </ExportMenu>
       </div>
       <div className="stage">

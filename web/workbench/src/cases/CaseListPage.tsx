@@ -3,7 +3,7 @@ import { navigate } from "wouter/use-browser-location";
 
 import { change, useApi } from "../api/client";
 import { graphql } from "../api/graphql";
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { oneOf, setParams, useParams } from "../lib/address";
 import { keysOf } from "../lib/words";
 import { DataTable } from "../ui/DataTable";
@@ -50,7 +50,7 @@ export function CaseListPage() {
     <Page
       title="Cases"
       lead="A case holds assets, the edges between them as evidence, and what you concluded."
-      actions={useHasRole("ANALYST") && <NewCase />}
+      actions={useMayChange("ANALYST") && <NewCase />}
     >
       <Section
         title="Newest first"

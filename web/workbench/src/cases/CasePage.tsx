@@ -1,7 +1,7 @@
 import { Link } from "wouter";
 
 import { useApi } from "../api/client";
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { Inspector } from "../inspector/Inspector";
 import { edgeKey, standsFor } from "../inspector/edgeKey";
 import { ManualEdgeActions } from "../inspector/ManualEdgeActions";
@@ -51,7 +51,7 @@ export function CasePage({ id }: { id: string }) {
 }
 
 function Workspace({ of }: { of: Case }) {
-  const editable = useHasRole("ANALYST") && of.status !== "CLOSED";
+  const editable = useMayChange("ANALYST") && of.status !== "CLOSED";
   const editing = useEditing(of.id, editable);
   const tab = useTab(TABS);
   const selected = useParams().get("edge");

@@ -2,7 +2,7 @@ import { useState } from "react";
 
 import { change } from "../api/client";
 import { graphql, type VariablesOf } from "../api/graphql";
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { DialogButton } from "../ui/Dialog";
 import { Action, Check, Field, Form, Options } from "../ui/forms";
 import type { Case } from "./operations";
@@ -25,7 +25,7 @@ const ReopenCase = graphql(`
 `);
 
 export function CaseSettings({ of }: { of: Case }) {
-  if (!useHasRole("ANALYST")) return null;
+  if (!useMayChange("ANALYST")) return null;
   if (of.status === "CLOSED")
     return <Action run={() => change(ReopenCase, { id: of.id })}>Reopen</Action>;
   return (

@@ -4,7 +4,7 @@ import { AddAlias } from "../admin/Aliases";
 import { change, useApi } from "../api/client";
 import { AssetFields } from "../api/fragments";
 import { graphql, type ResultOf } from "../api/graphql";
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { useParams, withParams } from "../lib/address";
 import { readable } from "../lib/urn";
 import { count, plain } from "../lib/words";
@@ -85,7 +85,7 @@ async function followed(jobId: string) {
 
 export function PlaceholdersPage() {
   const system = useParams().get("system");
-  const isAdmin = useHasRole("ADMIN");
+  const isAdmin = useMayChange("ADMIN");
   return (
     <Page
       title="Placeholders"
@@ -147,7 +147,7 @@ function AtStake({ spot: { labels, clear, masked, possible } }: { spot: Spot }) 
 }
 
 function Matches({ spot: { asset: placeholder } }: { spot: Spot }) {
-  const [isAnalyst, isAdmin] = [useHasRole("ANALYST"), useHasRole("ADMIN")];
+  const [isAnalyst, isAdmin] = [useMayChange("ANALYST"), useMayChange("ADMIN")];
   return (
     <div className="stack tight">
       <Loaded query={useApi(Suggestions, { name: placeholder.urn })} what="the matches">

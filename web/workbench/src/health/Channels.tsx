@@ -1,6 +1,6 @@
 import { change, useApi } from "../api/client";
 import { graphql } from "../api/graphql";
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { DataTable } from "../ui/DataTable";
 import { DialogButton } from "../ui/Dialog";
 import { Action, Field, Form } from "../ui/forms";
@@ -37,7 +37,7 @@ const RemoveChannel = graphql(`
 `);
 
 export function Channels() {
-  const isAdmin = useHasRole("ADMIN");
+  const isAdmin = useMayChange("ADMIN");
   const add = (
     <DialogButton title="Add a channel">
       {(close) => (

@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { useApi } from "../api/client";
 import { AssetFields } from "../api/fragments";
 import { graphql } from "../api/graphql";
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { keysOf } from "../lib/words";
 import { DataTable } from "../ui/DataTable";
 import { Action } from "../ui/forms";
@@ -67,7 +67,7 @@ export function HealthPage() {
       actions={
         <>
           <Tabs label="Parts of table health" tabs={TABS} resets={{ after: null }} />
-          {useHasRole("ANALYST") && (
+          {useMayChange("ANALYST") && (
             <Action
               confirm="Measure every monitored table now, billed ones too?"
               run={() => checkNow(null)}

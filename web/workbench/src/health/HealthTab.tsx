@@ -1,6 +1,6 @@
 import { change, useApi } from "../api/client";
 import { graphql } from "../api/graphql";
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { count } from "../lib/words";
 import { untilDone } from "../sources/JobStatus";
 import { DialogButton } from "../ui/Dialog";
@@ -75,7 +75,7 @@ export async function checkNow(names: string[] | null): Promise<void> {
 }
 
 export function HealthTab({ table: name }: { table: string }) {
-  const isAnalyst = useHasRole("ANALYST");
+  const isAnalyst = useMayChange("ANALYST");
   async function monitorUpstream() {
     const { addProposedMonitors } = await change(MonitorUpstream, { name });
     toast(`${count(addProposedMonitors.length, "monitor")} added.`);

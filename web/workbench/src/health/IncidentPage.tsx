@@ -2,7 +2,7 @@ import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 
 import { change, useApi } from "../api/client";
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { assetAddress } from "../lib/address";
 import { count, plain } from "../lib/words";
 import { AssetLink } from "../ui/assets";
@@ -36,7 +36,7 @@ const DAY_MINUTES = 1440;
 export function IncidentPage({ id }: { id: string }) {
   const query = useApi(IncidentQuery, { id });
   const found = query.data?.incident;
-  const isAnalyst = useHasRole("ANALYST");
+  const isAnalyst = useMayChange("ANALYST");
   return (
     <Page
       title={found?.title ?? "Incident"}

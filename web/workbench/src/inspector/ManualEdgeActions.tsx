@@ -1,7 +1,7 @@
 import { change } from "../api/client";
 import type { Evidence } from "../api/fragments";
 import { graphql } from "../api/graphql";
-import { useHasRole, useSession } from "../api/session";
+import { useMayChange, useSession } from "../api/session";
 import { RemoveEdge } from "../cases/operations";
 import { setParams } from "../lib/address";
 import { Action } from "../ui/forms";
@@ -18,7 +18,7 @@ const ConfirmEdge = graphql(`
 export function ManualEdgeActions(props: { edge: Evidence; remove?: () => Promise<unknown> }) {
   const { id, manual, tentative, retiredAt, author } = props.edge;
   const mine = useSession().data?.user?.name === author;
-  if (!useHasRole("ANALYST") || !manual || retiredAt) return null;
+  if (!useMayChange("ANALYST") || !manual || retiredAt) return null;
   return (
     <>
       {tentative && <Action run={() => change(ConfirmEdge, { id })}>Confirm</Action>}

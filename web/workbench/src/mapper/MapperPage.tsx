@@ -1,6 +1,6 @@
 import { Link } from "wouter";
 
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { here, oneOf, setParams, useParams } from "../lib/address";
 import { keysOf, KINDS } from "../lib/words";
 import { AssetField } from "../ui/AssetField";
@@ -38,7 +38,7 @@ export function MapperPage() {
       title="Lineage mapper"
       lead="Where no system reports lineage, link many assets at once by their names. The edges are manual, and can be undone whole."
     >
-      {useHasRole("ANALYST") ? (
+      {useMayChange("ANALYST") ? (
         <Section title="A new mapping" actions={steps}>
           <div className="padded stack" key={JSON.stringify(rule)}>
             {step === "scopes" && <Scopes rule={rule} />}

@@ -1,6 +1,6 @@
 import { change, useApi } from "../api/client";
 import { graphql } from "../api/graphql";
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { count } from "../lib/words";
 import { EndLink } from "../lineage/HopTable";
 import { untilDone } from "../sources/JobStatus";
@@ -47,7 +47,7 @@ const UndoMapping = graphql(`
 `);
 
 export function MappingList() {
-  const isAnalyst = useHasRole("ANALYST");
+  const isAnalyst = useMayChange("ANALYST");
   return (
     <Section title="Mappings">
       <Loaded query={useApi(Mappings, { after: useCursor() })} what="the mappings">

@@ -1,7 +1,7 @@
 import { SunMoon } from "lucide-react";
 import { Link, useLocation } from "wouter";
 
-import { signOut, type User, useSession } from "../api/session";
+import { signOut, type User, useIsSnapshot } from "../api/session";
 import { SearchBox } from "../home/SearchBox";
 import { Badge } from "../ui/badges";
 import { Action } from "../ui/forms";
@@ -20,15 +20,15 @@ const PAGES = {
 
 export function TopBar({ user }: { user: User }) {
   const [path] = useLocation();
-  const readOnly = useSession().data?.readOnly;
+  const isSnapshot = useIsSnapshot();
   return (
     <header className="top-bar">
       <Link href="/" className="brand">
         <img src={logo} alt="" /> Headwater
       </Link>
-      {readOnly && (
-        <Badge tone="accent" title="This is a backup as it was taken. Every change is refused.">
-          Read-only snapshot
+      {isSnapshot && (
+        <Badge tone="accent" title="This is a snapshot of a backup. Every change is refused.">
+          Read-only
         </Badge>
       )}
       <nav aria-label="Main">

@@ -1,6 +1,6 @@
 import { Link } from "wouter";
 
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { Section } from "../ui/Page";
 
 export function FirstSource() {
@@ -11,7 +11,7 @@ export function FirstSource() {
           Headwater knows only what it has scanned: a database, a dbt project, SQL scripts, or a
           folder of exports.
         </p>
-        {useHasRole("ADMIN") ? (
+        {useMayChange("ADMIN") ? (
           <p>
             <Link className="button primary" href="/sources?add=yes">
               Add a source

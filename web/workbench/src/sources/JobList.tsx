@@ -2,7 +2,7 @@ import { Link } from "wouter";
 
 import { change, useApi } from "../api/client";
 import { graphql, type ResultOf } from "../api/graphql";
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { here, useParams } from "../lib/address";
 import { count, plain } from "../lib/words";
 import { DataTable } from "../ui/DataTable";
@@ -146,7 +146,7 @@ function Result({ job }: { job: Listed }) {
 }
 
 export function CancelButton({ job: { id, kind, cancelRequested } }: { job: Job }) {
-  if (!useHasRole("ADMIN") || kind === "RESOLVE") return null;
+  if (!useMayChange("ADMIN") || kind === "RESOLVE") return null;
   return (
     <Action className="small" disabled={cancelRequested} run={() => change(CancelJob, { id })}>
       Cancel

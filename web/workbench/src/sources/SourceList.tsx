@@ -2,7 +2,7 @@ import { Link } from "wouter";
 
 import { change, useApi } from "../api/client";
 import { graphql, type ResultOf } from "../api/graphql";
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { withParams } from "../lib/address";
 import { count } from "../lib/words";
 import { Badge } from "../ui/badges";
@@ -78,7 +78,7 @@ const POLICIES = {
 };
 
 export function SourceList() {
-  const isAdmin = useHasRole("ADMIN");
+  const isAdmin = useMayChange("ADMIN");
   const query = useApi(
     Sources,
     {},

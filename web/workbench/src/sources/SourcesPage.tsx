@@ -1,4 +1,4 @@
-import { useHasRole } from "../api/session";
+import { useMayChange } from "../api/session";
 import { setParams, useParams } from "../lib/address";
 import { Dialog } from "../ui/Dialog";
 import { Page } from "../ui/Page";
@@ -12,7 +12,7 @@ const TABS = { sources: "Sources", jobs: "Background Jobs" };
 
 export function SourcesPage() {
   const params = useParams();
-  const isAdmin = useHasRole("ADMIN");
+  const isAdmin = useMayChange("ADMIN");
   const job = params.get("job");
   const closeForm = () => setParams({ add: null }, { replace: true });
   return (

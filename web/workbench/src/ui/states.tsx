@@ -5,6 +5,7 @@ import { Link } from "wouter";
 
 import { ApiError } from "../api/client";
 import type { Role } from "../api/graphql";
+import { useHasRole, useIsSnapshot } from "../api/session";
 import { assetAddress } from "../lib/address";
 import { readable } from "../lib/urn";
 
@@ -83,13 +84,19 @@ export function Empty({ title, children }: { title: string; children?: ReactNode
 }
 
 export function Forbidden({ role, to }: { role: Role; to: string }) {
+  const [isSnapshot, hasRole] = [useIsSnapshot(), useHasRole(role)];
+  const [title, reason] =
+    isSnapshot && hasRole
+      ? ["This is a read-only snapshot", `Nobody can ${to} here.`]
+      : [
+          FAILURES["FORBIDDEN"],
+          `It takes the role ${role.toLowerCase()} to ${to}. An admin can give you a token that has it.`,
+        ];
   return (
     <div className="state">
       <Lock />
-      <strong>{FAILURES["FORBIDDEN"]}</strong>
-      <p>
-        It takes the role {role.toLowerCase()} to {to}. An admin can give you a token that has it.
-      </p>
+      <strong>{title}</strong>
+      <p>{reason}</p>
     </div>
   );
 }
