@@ -23,9 +23,8 @@ def run(*command: object, cwd: Path) -> None:
 
 @contextmanager
 def installed(venv: Path, *pip_arguments: object) -> Iterator[Cli]:
-    run(sys.executable, "-m", "venv", "--without-pip", venv, cwd=venv.parent)
-    pip = (sys.executable, "-m", "pip", "--python", venv, "install", "--quiet", "--no-compile")
-    run(*pip, *pip_arguments, cwd=venv.parent)
+    run(sys.executable, "-m", "venv", venv, cwd=venv.parent)
+    run(REPOSITORY / "scripts/install_packages.sh", venv, *pip_arguments, cwd=venv.parent)
     # Bytecode is written for just the modules that are used, which is quicker than pip's way.
     with temporary_cli({"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}) as cli:
         cli.executable = venv / "bin/headwater"
