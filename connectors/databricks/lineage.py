@@ -21,7 +21,7 @@ _LATENESS = timedelta(days=1)
 
 _ENDS = """source_table_catalog, source_table_schema, source_table_name, source_path,
         target_table_catalog, target_table_schema, target_table_name, target_path, target_type,
-        created_by"""
+        created_by, workspace_id"""
 _EVENTS = f"""
     SELECT {_ENDS}, unix_millis(max(event_time)) AS last_time,
         count_if(pair IS NULL AND event_time > timestamp_millis({{reached}})) AS times,
@@ -52,6 +52,7 @@ def read_lineage(
     window = progress.window("lineage", _LATENESS)
     events: list[dict[str, Any]] = []
     try:
+        own_id = workspace.own_id()
         names, rows = _events(workspace, window)
         for row in rows:
             events.append(dict(zip(names, row, strict=True)))
@@ -61,7 +62,9 @@ def read_lineage(
             yield Notice(f"{NOT_READ}. {error}")
             return
     for event in events:
-        yield from _observed(event, workspace.system, unity)
+        made_in = event["workspace_id"]
+        other = None if own_id and made_in == own_id else f"workspace-{made_in or 'unknown'}"
+        yield from _observed(event, workspace.system, other, unity)
     if is_cut:
         yield window.stop_at(moment_at(events[-1]["last_time"]))
     if not events and not watermark:
@@ -93,8 +96,11 @@ def _query(window: Window, chosen: str | None, direct: str) -> str:
     return marked_as_ours(query)
 
 
-def _observed(event: dict[str, Any], system: Urn, unity: UnityCatalog) -> Iterator[Observed]:
-    source, target = _end(event, "source", system), _end(event, "target", system)
+def _observed(
+    event: dict[str, Any], system: Urn, other: str | None, unity: UnityCatalog
+) -> Iterator[Observed]:
+    """`other` names the event's workspace, unless that is the scanned one."""
+    source, target = _end(event, "source", system, other), _end(event, "target", system, other)
     at, times = moment_at(event["last_time"]), event["times"]
     is_view = event["target_type"] == "VIEW"
     if source is None:
@@ -114,11 +120,14 @@ def _observed(event: dict[str, Any], system: Urn, unity: UnityCatalog) -> Iterat
         yield seen_moving(source, files, at, times, pairs)
 
 
-def _end(event: dict[str, Any], end: str, system: Urn) -> Urn | None:
+def _end(event: dict[str, Any], end: str, system: Urn, other: str | None) -> Urn | None:
+    """Catalogs and volumes are shared. Each workspace has a Hive metastore and a DBFS to itself."""
     name = [event[f"{end}_table_{part}"] for part in ("catalog", "schema", "name")]
     if all(name):
-        return system.child(*name)
+        home = Urn.of("databricks", other) if other and name[0] == "hive_metastore" else system
+        return home.child(*name)
     path = event[f"{end}_path"] or ""
     if path.startswith(("dbfs:/", "/")):
-        return Urn.of("dbfs", "", *filter(None, path.removeprefix("dbfs:").split("/")))
+        segments = list(filter(None, path.removeprefix("dbfs:").split("/")))
+        return Urn.of("dbfs", other if other and segments[:1] != ["Volumes"] else "", *segments)
     return stored_at(path)

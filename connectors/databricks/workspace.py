@@ -63,6 +63,16 @@ class Workspace:
         items = (item for page in found for item in page.get(what) or ())
         return sorted(items, key=lambda item: item["name"])
 
+    def own_id(self) -> str | None:
+        """None where the account may not ask."""
+        try:
+            assignment = self.client.get("/api/2.1/unity-catalog/current-metastore-assignment")
+        except ServiceError as error:
+            if error.status not in (403, 404):
+                raise
+            return None
+        return str(assignment["workspace_id"])
+
     def run(self, query: str) -> Result:
         if not self.warehouse:
             raise ScanError("Databricks reads rows on a SQL warehouse: add ?warehouse=ID.")

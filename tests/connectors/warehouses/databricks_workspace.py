@@ -8,6 +8,8 @@ from tests.support.stand_in import StandIn
 
 TOKEN = "dapi-the-token-of-this-test"
 LISTS = "/api/2.1/unity-catalog"
+ASSIGNMENT = f"{LISTS}/current-metastore-assignment"
+WORKSPACE_ID = 123456789012345
 STATEMENTS = "/api/2.0/sql/statements"
 
 _ENDS = ", ".join(
@@ -15,7 +17,8 @@ _ENDS = ", ".join(
     for end in ("source", "target")
     for part in ("table_catalog", "table_schema", "table_name", "path", "type")
 )
-_EVENT = f"{_ENDS}, created_by VARCHAR, event_time TIMESTAMP, event_date DATE, direct_access BOOL"
+_EVENT = f"""{_ENDS}, created_by VARCHAR, event_time TIMESTAMP, event_date DATE,
+    direct_access BOOL, workspace_id VARCHAR"""
 _TABLES = f"""
     SET TimeZone = 'UTC'; CREATE SCHEMA access; ATTACH ':memory:' AS shop; CREATE SCHEMA shop.sales;
     CREATE MACRO timestamp_millis(n) AS epoch_ms(n);
@@ -76,6 +79,7 @@ class DatabricksWorkspace(StandIn):
         self._engine.execute(_TABLES)
         self.require("Authorization", f"Bearer {TOKEN}")
         self.on("GET", f"{LISTS}/(catalogs|schemas|tables)", self._list)
+        self.on("GET", ASSIGNMENT, {"workspace_id": WORKSPACE_ID, "metastore_id": "m1"})
         self.on("POST", STATEMENTS, self._start)
         self.on("GET", rf"{STATEMENTS}/\d+", self._finished)
         self.on("GET", rf"{STATEMENTS}/\d+/result/chunks/\d+", self._chunk)
@@ -91,15 +95,17 @@ class DatabricksWorkspace(StandIn):
     def scan(self, *path, **how) -> Told:
         return Told(self.connector(*path, **how))
 
-    def event(self, source, target, *pairs, at=None, target_type="TABLE", direct=True) -> None:
+    def event(
+        self, source, target, *pairs, at=None, target_type="TABLE", direct=True, of=WORKSPACE_ID
+    ) -> None:
         def end(name):
             if name and "/" not in name:
-                return ["shop", *name.split("."), "s3://managed/storage"]
+                return ["shop", *name.split("."), "s3://managed/storage"][-4:]
             return [None, None, None, name]
 
         at = (at or ago(hours=2)).replace(tzinfo=None)
         row = [*end(source), "TABLE", *end(target), target and target_type, "etl", at, at.date()]
-        row.append(direct)
+        row += [direct, str(of)]
         for name, values in (("table", row), *(("column", [*row, *pair]) for pair in pairs)):
             marks = ", ".join("?" * len(values))
             self._engine.execute(f"INSERT INTO access.{name}_lineage VALUES ({marks})", values)

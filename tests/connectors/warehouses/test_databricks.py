@@ -4,9 +4,11 @@ from connectors.base import ScanError
 from graph_schema.records import Observed
 from graph_schema.vocabulary import RelationshipClass
 from tests.connectors.warehouses.databricks_workspace import (
+    ASSIGNMENT,
     LISTS,
     STATEMENTS,
     TOKEN,
+    WORKSPACE_ID,
     DatabricksWorkspace,
 )
 from tests.connectors.warehouses.told import Told, ago, connector
@@ -70,6 +72,32 @@ def test_lineage_tables_give_edges_and_readers_in_one_query(workspace):
     assert [sent.json["warehouse_id"] for sent in workspace.sent(STATEMENTS)] == ["w1"]
 
 
+@pytest.mark.parametrize(
+    ("between", "is_shared", "may_ask"),
+    [
+        ("hive_metastore.default.staged", False, True),
+        ("hive_metastore.default.staged", False, False),
+        ("dbfs:/tmp/staged", False, True),
+        ("/mnt/staged", False, True),
+        ("/Volumes/shop/sales/files/staged", True, True),
+        ("s3://lake/staged", True, True),
+        ("finance.default.staged", True, True),
+    ],
+)
+def test_two_workspaces_meet_only_in_what_they_share(workspace, between, is_shared, may_ask):
+    workspace.event("sales.orders", between, at=ago(hours=3))
+    workspace.event(between, "sales.copies", of=77)
+    if not may_ask:
+        workspace.interrupt(ASSIGNMENT, Answer({"message": "Forbidden"}, 403))
+    edges = [each.record for each in workspace.scan().scanned.of(Observed)]
+    written, read = [e for e in edges if e.relationship_class is RelationshipClass.LINEAGE]
+
+    assert (written.to_urn == read.from_urn) == is_shared
+    assert (read.from_urn.host == "workspace-77") != is_shared
+    assert (written.to_urn.host == f"workspace-{WORKSPACE_ID}") != may_ask
+    assert read.to_urn.system == written.from_urn.system
+
+
 def test_lineage_tables_without_direct_access_are_read_too(workspace):
     workspace.event("sales.orders", "sales.copies")
     workspace.interrupt(STATEMENTS, failed("[UNRESOLVED_COLUMN.WITH_SUGGESTION] direct_access"))
@@ -105,6 +133,7 @@ def test_a_result_that_is_cut_is_read_on_by_the_next_scan(workspace):
     [
         (STATEMENTS, failed("[INSUFFICIENT_PERMISSIONS] User does not have USE SCHEMA")),
         (".*/chunks/1", Answer(status=500)),
+        (ASSIGNMENT, Answer(status=500)),
     ],
 )
 def test_history_that_fails_does_not_count_as_read(workspace, path, answer):
