@@ -32,7 +32,9 @@ def pytest_configure(config: pytest.Config) -> None:
     settings.load_profile(config.getoption("--hypothesis-profile") or "quick")
     # No test's Neo4j lives long enough to repay the optimising compiler, or a concurrent collector.
     short_lived = "-XX:TieredStopAtLevel=1 -XX:-UseG1GC -XX:+UseSerialGC -Xms512m"
-    os.environ.setdefault("HEADWATER_NEO4J_JAVA_OPTIONS", short_lived)
+    # Without that compiler Java keeps only 48 MB of code, and would compile Neo4j over and over.
+    roomy = "-XX:ReservedCodeCacheSize=256m -XX:-UseCodeCacheFlushing"
+    os.environ.setdefault("HEADWATER_NEO4J_JAVA_OPTIONS", f"{short_lived} {roomy}")
     # Each test empties and fills the store, which would have every query planned anew.
     os.environ.setdefault("HEADWATER_NEO4J_CONFIG", "dbms.cypher.min_replan_interval=1h")
 
