@@ -127,17 +127,25 @@ class StatementLineage:
     problem: Problem | None = None
     #: Why the column detail is incomplete, a sentence for each cause.
     doubts: tuple[str, ...] = ()
+    #: The variables without whose values its lineage is incomplete, or a guess.
+    unset: tuple[str, ...] = ()
 
     @property
     def complete(self) -> bool:
         return (
-            self.problem is None
-            and not self.doubts
-            and all(
-                write.hidden_input is None and all(source.complete for source in write.inputs)
-                for write in self.writes
-            )
+            not self.unset
+            and self._has_no_other_gap
+            and all(source.complete for write in self.writes for source in write.inputs)
         )
+
+    @property
+    def lacks_only_variables(self) -> bool:
+        return bool(self.unset) and self._has_no_other_gap
+
+    @property
+    def _has_no_other_gap(self) -> bool:
+        is_hidden = any(write.hidden_input for write in self.writes)
+        return self.problem is None and not self.doubts and not is_hidden
 
 
 @dataclass(frozen=True, slots=True)

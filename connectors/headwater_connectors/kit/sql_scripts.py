@@ -1,5 +1,6 @@
-"""Reading the .sql files in a folder, alone or beside data files."""
+"""Reading the SQL files in a folder, alone or beside data files."""
 
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -23,6 +24,11 @@ from headwater_graph.model.vocabulary import AssetKind, ClaimStrength
 
 DBT_PROJECT_FILE = "dbt_project.yml"
 _DBT_FOLDERS = ("models", "macros", "snapshots", "tests", "analyses", "target", "dbt_packages")
+_SQL_NAME = re.compile(
+    r"\.(?:sql|ddl|dml|hql|hiveql|[pt]sql|pgsql|plpgsql|plsql|bqsql|sparksql|snowsql|bteq|btq"
+    r"|prc|fnc|trg|vw|pks|pkb|pkh|pck|pls|tps|tpb)(?:\.(?:j2|jinja2?|tpl|tmpl|template|in))?\Z",
+    re.IGNORECASE,
+)
 
 
 def holds_sql(address: str, left_out: frozenset[Path] = frozenset()) -> bool:
@@ -33,7 +39,7 @@ def holds_sql(address: str, left_out: frozenset[Path] = frozenset()) -> bool:
 
 
 def scan_scripts(target: Target) -> Iterator[Record]:
-    """Yield an estimate, and then a record for each .sql file that is not a dbt project's."""
+    """Yield an estimate, and then a record for each SQL file that is not a dbt project's."""
     path = local_path(target.address)
     if path is None:
         raise ScanError("The address of SQL files is the path of a folder, or of one file.")
@@ -64,7 +70,8 @@ def scan_scripts(target: Target) -> Iterator[Record]:
 
 
 def is_sql_name(name: str) -> bool:
-    return name.lower().endswith(".sql")
+    """Whether a file's name says that it holds SQL, or a template of SQL."""
+    return _SQL_NAME.search(name) is not None
 
 
 def _script(path: Path, folder: Path, placement: Placement, most_bytes: int) -> Record:

@@ -16,6 +16,7 @@ from headwater_analysis.sql import (
 )
 from headwater_analysis.sql.protocol import DottedNames, Json, Schema, answer_line, check_schema
 from headwater_analysis.sql.text.decode import decode_script
+from headwater_connectors.kit.sql_scripts import is_sql_name
 from headwater_graph.common.errors import InvalidInput
 from headwater_graph.common.text import NotText
 
@@ -58,7 +59,7 @@ def report(paths: Sequence[Path], dialect: str, schema_file: Path | None, as_jso
 def _files_in(path: Path) -> list[Path]:
     if path == _STDIN or not path.is_dir():
         return [path]
-    files = sorted(f for f in path.rglob("*") if f.suffix.lower() == ".sql" and f.is_file())
+    files = sorted(f for f in path.rglob("*") if is_sql_name(f.name) and f.is_file())
     if not files:
         raise InvalidInput(f"There is no .sql file in {path}.")
     return files

@@ -9,6 +9,7 @@ from pathlib import Path
 from headwater_connectors.kit.addresses import PathConnector, local_path, status_of
 from headwater_connectors.kit.base import ScanError
 from headwater_connectors.kit.formats.readers import format_of
+from headwater_connectors.kit.sql_scripts import is_sql_name
 from headwater_connectors.kit.walk import Unlisted, walk
 from headwater_connectors.kit.wording import listed, printable
 from headwater_connectors.pipelines.openlineage.event_files import (
@@ -84,7 +85,7 @@ def _is_of_events(file: Path) -> bool:
 
 
 def _is_data(name: str) -> bool:
-    return name.lower().endswith(".sql") or format_of(name) is not None
+    return is_sql_name(name) or format_of(name) is not None
 
 
 def _read_folder(

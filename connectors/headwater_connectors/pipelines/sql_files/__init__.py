@@ -1,4 +1,4 @@
-"""A folder of .sql files, or one such file."""
+"""A folder of SQL files, or one such file."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -25,7 +25,7 @@ class SqlFilesConnector(Connector):
         return scan_scripts(self.target)
 
     def watched_paths(self) -> Sequence[Path]:
-        """List only the .sql files, since scripts often write their output beside them."""
+        """List only the SQL files, since scripts often write their output beside them."""
         path = local_path(self.target.address)
         if path is None:
             return ()
