@@ -7,6 +7,7 @@ from hashlib import blake2b
 
 from headwater_analysis.detection.by_name import NAME_RULES
 from headwater_analysis.detection.column import Column, Hit
+from headwater_analysis.detection.examiners import ColumnExaminer, TextExaminer
 from headwater_analysis.detection.finders.cards import Cards
 from headwater_analysis.detection.finders.emails import Emails
 from headwater_analysis.detection.finders.ibans import Ibans
@@ -19,7 +20,13 @@ from headwater_analysis.detection.layouts import BLANKS, layouts_of
 from headwater_analysis.detection.masking import mask
 from headwater_analysis.detection.names import parse_name, words_of
 from headwater_analysis.detection.patterns import CompiledPattern
-from headwater_graph.model.profiles import ANY_LAYOUT, ColumnProfile, Finding, LabelPattern
+from headwater_graph.model.profiles import (
+    ANY_LAYOUT,
+    WHOLE_ASSET,
+    ColumnProfile,
+    Finding,
+    LabelPattern,
+)
 from headwater_graph.model.vocabulary import Evidence
 
 _FINDERS = (Cards(), Ibans(), Ssns(), Emails(), Phones(), IpAddresses(), Secrets())
@@ -43,6 +50,18 @@ class Detector:
         """`key` keeps fingerprints from being tested against guessed values."""
         self._key = key if len(key) <= blake2b.MAX_KEY_SIZE else blake2b(key).digest()
         self._patterns = [CompiledPattern(pattern) for pattern in patterns]
+
+    def column(self, column_name: str, table_name: str = "") -> ColumnExaminer:
+        """Begin to examine a column whose values come in batches."""
+        return ColumnExaminer(
+            lambda values, data_type: self.profile(
+                column_name, values, table_name=table_name, data_type=data_type
+            )
+        )
+
+    def text(self) -> TextExaminer:
+        """Begin to examine a text that has no columns."""
+        return TextExaminer(self.column(WHOLE_ASSET))
 
     def profile(
         self,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from headwater_graph.model.vocabulary import Evidence
+from headwater_graph.model.vocabulary import Evidence, Examination
 
 FINGERPRINT_SIZE = 64
 #: In place of a column's name, for what is found in a file or a table as a whole.
@@ -25,6 +25,11 @@ class Finding:
     #: How the values are written, where each stands alone in its cell. None where they stand in
     #: text, and where that is not known.
     layouts: tuple[str, ...] | None = None
+    #: Where the first few matches are, such as "row 17", "line 4" or "page 3".
+    places: tuple[str, ...] | None = None
+    #: Where the matches lie inside JSON or XML values, such as "card.number". None where that is
+    #: not known of every match.
+    paths: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,18 @@ class ColumnProfile:
     doubts: tuple[Finding, ...] | None = None
     #: Why its sample proves nothing, although its table was read.
     not_sampled: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Extent:
+    """How much of a table or a file was examined. A text's rows are its lines."""
+
+    examination: Examination
+    rows_examined: int | None = None
+    #: All that it has, where that is known.
+    rows: int | None = None
+    #: A sentence that says why it was not examined whole.
+    reason: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from headwater_graph.model.profiles import ColumnProfile
+from headwater_graph.model.profiles import ColumnProfile, Extent
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import (
     AssetKind,
@@ -125,6 +125,7 @@ class ProfileRecord:
     columns: tuple[ColumnProfile, ...]
     #: Why no sample was taken.
     not_sampled: str | None = None
+    extent: Extent | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -184,6 +184,15 @@ class Evidence(StrEnum):
     NAME = "NAME"
 
 
+class Examination(StrEnum):
+    """How far a table's or a file's values were looked at."""
+
+    WHOLE = "WHOLE"
+    SAMPLED = "SAMPLED"
+    NAMES_ONLY = "NAMES_ONLY"
+    NOT_READ = "NOT_READ"
+
+
 class CaseStatus(StrEnum):
     OPEN = "OPEN"
     IN_PROGRESS = "IN_PROGRESS"

@@ -8,7 +8,7 @@ from typing import Any
 
 from headwater_graph.common.digests import digest
 from headwater_graph.common.text import valid_text
-from headwater_graph.model.profiles import WHOLE_ASSET, ColumnProfile, Finding
+from headwater_graph.model.profiles import WHOLE_ASSET, ColumnProfile, Extent, Finding
 from headwater_graph.model.records import (
     AssetRecord,
     ColumnPair,
@@ -26,6 +26,7 @@ from headwater_graph.model.vocabulary import (
     Concealment,
     Derivation,
     Evidence,
+    Examination,
     LineageKind,
     Method,
     RelationshipClass,
@@ -74,10 +75,15 @@ def _column_profile(stored: dict[str, Any]) -> ColumnProfile:
 
 def _finding(stored: dict[str, Any]) -> Finding:
     read: dict[str, Any] = {
-        "evidence": Evidence(stored["evidence"]),
-        "layouts": tuple(stored.get("layouts", ())) or None,
+        name: tuple(stored.get(name, ())) or None for name in ("layouts", "places", "paths")
     }
+    read["evidence"] = Evidence(stored["evidence"])
     return Finding(**stored | read)
+
+
+def _extent(stored: dict[str, Any]) -> Extent:
+    read: dict[str, Any] = {"examination": Examination(stored["examination"])}
+    return Extent(**stored | read)
 
 
 _URN_FIELDS = (
@@ -101,7 +107,7 @@ _READERS: dict[str, Any] = dict.fromkeys(_URN_FIELDS, Urn.parse) | {
 }
 _OWN_READERS: dict[str, dict[str, Any]] = {
     "asset": {"kind": AssetKind, "columns": lambda all_: tuple(map(_column, all_))},
-    "profile": {"columns": lambda all_: tuple(map(_column_profile, all_))},
+    "profile": {"columns": lambda all_: tuple(map(_column_profile, all_)), "extent": _extent},
     "relationship": {"kind": LineageKind, "columns": lambda all_: tuple(map(_column_pair, all_))},
 }
 
