@@ -1,12 +1,11 @@
 """Installed as a user would install it, away from the checkout, it serves the workbench."""
 
+import csv
 import os
 import re
 import subprocess
 import sys
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -15,6 +14,8 @@ import pytest
 from scripts import tutorial
 from tests.support.cli import Cli, temporary_cli
 from tests.support.programs import REPOSITORY
+
+SCRIPT_TAG = r'<script[^>]* src="([^"]+)"'
 
 
 def run(*command: object, cwd: Path) -> None:
@@ -30,62 +31,73 @@ def wheel(tmp_path_factory) -> Path:
     return built
 
 
-@contextmanager
-def installed(venv: Path, package: object) -> Iterator[Cli]:
-    run(sys.executable, "-m", "venv", venv, cwd=venv.parent)
-    pinned = ("--constraint", REPOSITORY / "constraints.txt")
-    run(REPOSITORY / "scripts/install_packages.sh", venv, *pinned, package, cwd=venv.parent)
-    # Bytecode is written for just the modules that are used, which is quicker than pip's way.
-    with temporary_cli({"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}) as cli:
-        cli.executable = venv / "bin/headwater"
-        yield cli
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory) -> Path:
+    """A new environment with the last commit in it, which lacks any file that was never added."""
+    folder = tmp_path_factory.mktemp("venv")
+    run(sys.executable, "-m", "venv", folder, cwd=folder)
+    arguments = ("--constraint", REPOSITORY / "constraints.txt", f"git+{REPOSITORY.as_uri()}")
+    run(REPOSITORY / "scripts/install_packages.sh", folder, *arguments, cwd=folder)
+    return folder
 
 
 def workbench_script(cli: Cli) -> str:
     with httpx.Client(base_url=cli.json("status")["url"], trust_env=False) as http:
-        [script] = re.findall(r'<script[^>]* src="([^"]+)"', http.get("/").text)
+        [script] = re.findall(SCRIPT_TAG, http.get("/").text)
         return http.get(script).raise_for_status().text
 
 
-def assert_that_the_demo_runs(cli: Cli) -> None:
-    trace = cli.run("demo", "--detach").stdout
-    assert "card" in trace
-    assert "└─" in trace
-    assert "not yet scanned" in workbench_script(cli)
-    assert cli.json("down")["stopped"]
+def add_packages_of_plain_names(folder: Path, venv: Path) -> None:
+    """Put a user's own packages in a folder, and check that they and ours can all be imported."""
+    packages = [folder / name for name in ("jobs", "api", "connectors", "workers")]
+    code = "import jobs.nightly, api.nightly, connectors.nightly; from headwater import *"
+    # Without an __init__.py, a folder loses to any installed package of its name.
+    # With one, it hides the installed package.
+    for file in ("nightly.py", "__init__.py"):
+        for package in packages:
+            package.mkdir(exist_ok=True)
+            (package / file).touch()
+        run(venv / "bin/python", "-c", code, cwd=folder)
 
 
 @pytest.mark.timeout(900)
-def test_from_a_git_url_the_demo_and_the_tutorial_run_in_a_new_environment(tmp_path):
-    """This installs the last commit, and so notices a file that was never added."""
-    with installed(tmp_path / "venv", f"git+{REPOSITORY.as_uri()}") as cli:
-        terminal = tutorial.Terminal(cli.cwd, cli.executable.parent, cli.environment())
-        cli.home = cli.cwd / tutorial.HOME
-        script = ""
+def test_from_a_git_url_the_demo_and_the_tutorial_run_beside_a_users_packages(venv):
+    # Bytecode is written for just the modules that are used, which is quicker than pip's way.
+    with temporary_cli({"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}) as cli:
+        cli.executable, cli.home = venv / "bin/headwater", cli.cwd / tutorial.HOME
+        terminal = tutorial.Terminal(cli.cwd, venv / "bin", cli.environment())
+        demo = script = ""
         for step in tutorial.steps():
-            if isinstance(step, tutorial.Command):
-                printed = terminal.run(step.line)
-                assert step.fits(*printed), "\n".join((f"$ {step.line}", *printed))
-                if step.line == "headwater open":
-                    script = workbench_script(cli)
+            if not isinstance(step, tutorial.Command):
+                continue
+            if is_demo := step.line == "headwater demo --detach":
+                add_packages_of_plain_names(cli.home.parent, venv)
+            stdout, stderr = terminal.run(step.line)
+            assert step.fits(stdout, stderr), "\n".join((f"$ {step.line}", stdout, stderr))
+            if is_demo:
+                demo = stdout
+            if step.line == "headwater open":
+                script = workbench_script(cli)
+        assert "card" in demo
+        assert "└─" in demo
         assert "not yet scanned" in script
         assert "AS member_ref" in (cli.home.parent / "report.html").read_text()
 
 
 @pytest.mark.timeout(900)
-def test_from_a_wheel_the_demo_runs_beside_a_users_packages_of_plain_names(tmp_path, wheel):
-    with installed(tmp_path / "venv", wheel) as cli:
-        # Without an __init__.py, a folder loses to any installed package of its name.
-        for name in ("jobs", "api", "connectors", "workers"):
-            (cli.cwd / name).mkdir()
-            (cli.cwd / name / "nightly.py").touch()
-        code = "import jobs.nightly, api.nightly, connectors.nightly; from headwater import *"
-        run(tmp_path / "venv/bin/python", "-c", code, cwd=cli.cwd)
-        # With one, it hides the installed package.
-        for folder in cli.cwd.iterdir():
-            (folder / "__init__.py").touch()
-        run(tmp_path / "venv/bin/python", "-c", code, cwd=cli.cwd)
-        assert_that_the_demo_runs(cli)
+def test_the_wheel_holds_the_files_that_the_tutorial_ran_on(wheel, venv):
+    def ours(names):
+        # The bundles are named after their content, which an uncommitted edit changes.
+        return {name for name in names if not re.search(r"\.dist-info/|/static/.*/assets/", name)}
+
+    [record] = venv.glob("lib/*/site-packages/headwater-*.dist-info/RECORD")
+    installed = {row[0] for row in csv.reader(record.read_text().splitlines()) if row[1]}
+    with zipfile.ZipFile(wheel) as archive:
+        assert ours(archive.namelist()) == ours(installed) - {"../../../bin/headwater"}
+        page = archive.read("headwater_api/static/workbench/index.html").decode()
+        [script] = re.findall(SCRIPT_TAG, page)
+        [bundle] = [name for name in archive.namelist() if name.endswith(script)]
+        assert b"not yet scanned" in archive.read(bundle)
 
 
 def test_the_wheel_holds_only_our_own_names_and_no_program_of_neo4js(wheel):
