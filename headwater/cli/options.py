@@ -4,6 +4,14 @@ from typing import Annotated
 
 import typer
 
+Variables = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--var",
+        metavar="NAME=VALUE",
+        help="The value of a variable in the SQL. It can be repeated.",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Limit = Annotated[int, typer.Option(min=1, metavar="N", help="List at most this many.")]
 NAME_HELP = "A URN, or a dotted suffix like orders.card_no."

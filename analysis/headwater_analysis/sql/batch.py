@@ -12,6 +12,7 @@ from headwater_analysis.sql.model import (
     Shape,
     TableName,
 )
+from headwater_analysis.sql.patterns import NamePattern, SearchableCatalog, is_private
 from headwater_analysis.sql.script import analyse_script
 
 _NO_DEFAULTS = Defaults()
@@ -43,6 +44,10 @@ class SchemaCatalog:
         fitting = fitting or [name for name in named_alike if key.endswith(f".{name}")]
         return self._names[fitting[0]] if len(fitting) == 1 else None
 
+    def fitting(self, pattern: NamePattern) -> list[tuple[str, ...]]:
+        names = (tuple(name.split(".")) for name in self._schema if "/" not in name)
+        return [parts for parts in names if pattern.fits(parts)]
+
     def lookup(self, relation: Relation) -> Shape | None:
         name = self.name_of(relation)
         return None if name is None else Shape(tuple(self._schema[name]) or None)
@@ -57,6 +62,35 @@ class _SharedCatalog:
         self.defined: dict[tuple[str, ...], dict[int, Shape]] = {}
         self.readers: dict[tuple[str, ...], set[int]] = {}
         self.reader = 0
+        #: The real tables that the scripts define, by their own name in lower case.
+        self.tables: dict[str, dict[tuple[str, ...], set[int]]] = {}
+        self.patterns: dict[int, dict[tuple[str, ...], NamePattern]] = {}
+
+    def fitting(self, pattern: NamePattern) -> list[tuple[str, ...]]:
+        self.patterns.setdefault(self.reader, {})[pattern.parts] = pattern
+        if isinstance(self._base, SearchableCatalog) and (found := self._base.fitting(pattern)):
+            return found
+        groups = [self.tables.get(pattern.table, {})] if pattern.table else self.tables.values()
+        return [
+            parts
+            for group in groups
+            for parts, scripts in group.items()
+            if scripts != {self.reader} and pattern.fits(parts)
+        ]
+
+    def note_tables(self, script: int, lineage: ScriptLineage) -> set[int]:
+        """Record a script's real tables, and return the scripts whose patterns a new one fits."""
+        new = []
+        for table in (each.table for each in lineage.definitions if not each.table.unset):
+            group = self.tables.setdefault(table.parts[-1].lower(), {})
+            if script not in (scripts := group.setdefault(table.parts, set())):
+                scripts.add(script)
+                new.append(table.parts)
+        return {
+            reader
+            for reader, patterns in self.patterns.items()
+            if any(pattern.fits(parts) for parts in new for pattern in patterns.values())
+        }
 
     def key(self, table: TableName) -> tuple[str, ...]:
         return table.parts if self._exact else tuple(map(str.lower, table.parts))
@@ -81,6 +115,7 @@ def analyse_scripts(
     dialect: str = "",
     catalog: Catalog | None = None,
     defaults: Defaults = _NO_DEFAULTS,
+    variables: Mapping[str, str] | None = None,
 ) -> list[ScriptLineage]:
     """Analyse scripts together, so that each knows the others' tables whatever their order."""
     shared = _SharedCatalog(catalog, rules_of(check_dialect(dialect)).exact_tables)
@@ -92,12 +127,17 @@ def analyse_scripts(
         for index in sorted(stale):
             shared.reader = index
             results[index] = analyse_script(
-                texts[index], dialect=dialect, catalog=shared, defaults=defaults
+                texts[index],
+                dialect=dialect,
+                catalog=shared,
+                defaults=defaults,
+                variables=variables or {},
             )
         done, stale = stale, set()
         for index in done:
             old, new = shapes.get(index, {}), _shapes(results[index], shared)
             shapes[index] = new
+            stale |= shared.note_tables(index, results[index]) - {index}
             for key in old.keys() | new.keys():
                 if old.get(key) != new.get(key):
                     shared.defined.setdefault(key, {}).pop(index, None)
@@ -113,4 +153,5 @@ def _shapes(lineage: ScriptLineage, shared: _SharedCatalog) -> dict[tuple[str, .
     return {
         shared.key(d.table): Shape(tuple(c.name for c in d.columns) if d.complete else None)
         for d in lineage.definitions
+        if not is_private(d.table)
     }

@@ -43,7 +43,7 @@ def key_of(tokens: Tokens, piece: Piece, session: Session) -> Key | None:
         return None
     if session.temporaries or session.variables or session.attached or piece.assigns:
         return None
-    if session.routines.callable or session.routines.own or session.server:
+    if session.routines.callable or session.routines.own or session.server or session.has_unknowns:
         return None
     literals = tokens.positions(STRING) + tokens.positions(NUMBER)
     texts = list(map(_TEXT, tokens.items))

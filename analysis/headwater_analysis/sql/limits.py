@@ -13,6 +13,8 @@ MAX_COLUMNS = 20_000
 MAX_STEPS = 5_000_000
 #: How often a loop is read, or a script whose routines call each other.
 MAX_ROUNDS = 6
+#: How often a template is read, to take in every arm of its unknown branches.
+MAX_READINGS = 32
 #: Of an edge's expression. A longer one ends in an ellipsis.
 MAX_EXPRESSION_CHARACTERS = 1_000
 

@@ -19,6 +19,10 @@ class TableName:
     attached: str | None = None
     #: The scheme of the attached database, such as "duckdb" or "sqlite".
     attached_platform: str | None = None
+    #: The dotted name with unknown parts that was written, and that this table alone fits.
+    guessed_from: str | None = None
+    #: The variables in the name as written. Unless it is guessed, it is then no real table's.
+    unset: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +32,8 @@ class Location:
     path: str
     #: The client opens it, not the server: psql's \copy, MySQL's LOAD DATA LOCAL.
     on_client: bool = False
+    #: The variables in its path, which is then no real file's.
+    unset: tuple[str, ...] = ()
 
 
 Relation = TableName | Location

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from headwater_analysis.detection.variables import blanked_value
 from headwater_analysis.sql.batch import SchemaCatalog
 from headwater_analysis.sql.model import RESULT, Defaults, Location, Relation, ScriptLineage
 from headwater_analysis.sql.script import analyse_script
@@ -13,7 +14,12 @@ Json = dict[str, Any]
 Schema = Mapping[str, list[str]]
 
 
-def answer_line(line: bytes | str, dialect: str = "", schema: Schema | None = None) -> Json:
+def answer_line(
+    line: bytes | str,
+    dialect: str = "",
+    schema: Schema | None = None,
+    variables: Mapping[str, str] | None = None,
+) -> Json:
     """Answer one request, with an `error` if it is malformed. The arguments are defaults."""
     try:
         request = json.loads(line)
@@ -22,7 +28,7 @@ def answer_line(line: bytes | str, dialect: str = "", schema: Schema | None = No
     if not isinstance(request, dict):
         return {"id": None, "error": "The line is not a JSON object."}
     try:
-        return answer({"dialect": dialect, "schema": schema, **request})
+        return answer({"dialect": dialect, "schema": schema, "variables": variables, **request})
     except InvalidInput as error:
         return {"id": request.get("id"), "error": str(error)}
 
@@ -38,6 +44,7 @@ def answer(request: Json) -> Json:
         dialect=request.get("dialect") or "",
         catalog=catalog,
         defaults=_defaults(request.get("default_database"), request.get("default_schema"), schema),
+        variables=_checked_variables(request.get("variables") or {}),
     )
     return {"id": request.get("id"), **_edges(lineage, DottedNames(catalog))}
 
@@ -49,6 +56,12 @@ def check_schema(schema: object) -> Schema:
     ):
         return schema
     raise InvalidInput("A schema must map each table's name to a list of its columns' names.")
+
+
+def _checked_variables(variables: object) -> dict[str, str]:
+    if isinstance(variables, dict) and set(map(type, variables.values())) <= {str}:
+        return {name: blanked_value(name, value) for name, value in variables.items()}
+    raise InvalidInput('"variables" must map each name to a string.')
 
 
 def _defaults(database: str | None, default_schema: str | None, schema: Schema) -> Defaults:
@@ -114,4 +127,5 @@ def _edges(lineage: ScriptLineage, names: DottedNames) -> Json:
         "complete": all(statement.complete for statement in lineage.statements),
         "problems": problems,
         "doubts": [doubt for statement in lineage.statements for doubt in statement.doubts],
+        "unset": sorted({name for statement in lineage.statements for name in statement.unset}),
     }

@@ -1,7 +1,7 @@
 """Analyses a script one statement at a time, so that a bad one costs only itself."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from sqlglot._version import __version__ as sqlglot_version
 
@@ -11,6 +11,7 @@ from headwater_analysis.sql.dialects import check_dialect, rules_of, sqlglot_dia
 from headwater_analysis.sql.limits import MAX_ROUNDS, Unreadable
 from headwater_analysis.sql.model import Catalog, Defaults, Problem, ScriptLineage, StatementLineage
 from headwater_analysis.sql.query.analysis import Analysis
+from headwater_analysis.sql.query.values import Doubt
 from headwater_analysis.sql.rounds import read_in_order
 from headwater_analysis.sql.routines import Routines
 from headwater_analysis.sql.session import CatalogFailed, Session
@@ -20,12 +21,16 @@ from headwater_analysis.sql.statements.lineage import lineage_of
 from headwater_analysis.sql.statements.salvage import problem_of
 from headwater_analysis.sql.statements.variables import apply_guards
 from headwater_analysis.sql.syntax.bulk_rows import without_bulk_rows
+from headwater_analysis.sql.syntax.fragments import drop_fragments
 from headwater_analysis.sql.syntax.tokens import tokenise
+from headwater_analysis.sql.templates.merging import merged
+from headwater_analysis.sql.templates.variants import variants_of
 from headwater_analysis.sql.text.piece import Piece, PieceKind, Routine
-from headwater_analysis.sql.text.split import split_script
+from headwater_analysis.sql.text.unknowns import UNSET, variables_in
+from headwater_analysis.sql.unset import without_markers
 
 #: Raise the first number with every change that can alter a result: stored results depend on it.
-PARSER_VERSION = f"7+sqlglot{sqlglot_version}"
+PARSER_VERSION = f"8+sqlglot{sqlglot_version}"
 
 _NO_DEFAULTS = Defaults()
 _log = logging.getLogger(__name__)
@@ -38,29 +43,41 @@ def analyse_script(
     catalog: Catalog | None = None,
     defaults: Defaults = _NO_DEFAULTS,
     own_functions: Iterable[str] = (),
+    variables: Mapping[str, str] | None = None,
 ) -> ScriptLineage:
     """Work out a script's lineage. Bad SQL never raises, and what moves no data is left out.
 
     `own_functions` are defined elsewhere by users, and so are never taken for built-in masks.
+    With `variables`, even none, the script is read as a template that a client would fill in.
     """
     dialect = check_dialect(dialect)
-    pieces = list(split_script(text, dialect))
+    variants = variants_of(text, dialect, variables)
     own = {*own_functions, *(name for name, _ in defined_functions(text, dialect))}
+    results = [_analyse_pieces(each.pieces, dialect, catalog, defaults, own) for each in variants]
+    return merged(variants, results)
+
+
+def _analyse_pieces(
+    pieces: list[Piece], dialect: str, catalog: Catalog | None, defaults: Defaults, own: set[str]
+) -> ScriptLineage:
+    refused: set[str] = set()
     routines, known = Routines(pieces, own), set[object]()
     # Each reading carries values one call further, in either direction.
     for _ in range(MAX_ROUNDS):
         session = Session(rules_of(dialect), catalog, defaults, routines)
+        session.refused_guesses = refused
         try:
             statements = read_in_order(pieces, session, _analyse_piece)
         except CatalogFailed as failure:
             raise failure.error from None
-        if (facts := routines.facts()) <= known:
+        if (facts := routines.facts() | refused) <= known:
             break
         known |= facts
     else:
         problem = Problem(f"Values are passed on through {MAX_ROUNDS} or more calls in a row.")
         statements.append(StatementLineage(pieces[0].written, pieces[0].line, problem=problem))
-    return ScriptLineage(tuple(statements), session.definitions(), routines.all_reads())
+    lineage = ScriptLineage(tuple(statements), session.definitions(), routines.all_reads())
+    return without_markers(lineage) if session.has_unknowns else lineage
 
 
 def _analyse_piece(piece: Piece, number: int, session: Session) -> StatementLineage | None:
@@ -83,7 +100,8 @@ def _analyse_piece(piece: Piece, number: int, session: Session) -> StatementLine
     problem = problem_of(message, Analysis(session, piece, number, read_any))
     if piece.routine:
         session.routines.note_reads(piece.routine, map(session.table, problem.inputs))
-    return StatementLineage(piece.written, piece.line, problem=problem)
+    unset = tuple(variables_in(piece.text))
+    return StatementLineage(piece.written, piece.line, problem=problem, unset=unset)
 
 
 def _analyse_statement(analysis: Analysis) -> StatementLineage | None:
@@ -93,6 +111,10 @@ def _analyse_statement(analysis: Analysis) -> StatementLineage | None:
         escapes = sqlglot_dialect(session.rules.name).tokenizer_class.STRING_ESCAPES
         text = without_bulk_rows(text, "\\" in escapes)
     tokens = tokenise(text, session.rules)
+    if session.has_unknowns and (dropped := drop_fragments(tokens)):
+        if not tokens:
+            raise Unreadable("The whole statement comes from a variable, a macro or another file.")
+        analysis.root.doubts.update(Doubt(None, UNSET + word) for word in dropped)
     key = cache.key_of(tokens, piece, session)
     lineage = cache.recall(key, tokens, piece, session) if key else None
     if lineage is None:

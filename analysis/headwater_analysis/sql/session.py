@@ -1,5 +1,6 @@
 """What a script has set up so far: its current schema, and the tables that it has made."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from urllib.parse import quote
@@ -15,10 +16,13 @@ from headwater_analysis.sql.model import (
     Relation,
     TableName,
 )
+from headwater_analysis.sql.patterns import NamePattern, SearchableCatalog, tells_something
 from headwater_analysis.sql.query.read_set import Interim
 from headwater_analysis.sql.query.values import Table
 from headwater_analysis.sql.routines import Routines
 from headwater_analysis.sql.syntax.tokens import Name
+from headwater_analysis.sql.text.unknowns import has_marker
+from headwater_analysis.sql.unset import for_people
 from headwater_graph.model.vocabulary import AssetKind
 
 #: Of the servers that a client can connect to. Generic SQL takes psql's commands.
@@ -62,6 +66,8 @@ class Session:
     def __init__(
         self, rules: Rules, catalog: Catalog | None, defaults: Defaults, routines: Routines
     ) -> None:
+        #: Names with unknown parts that fit a table which their statement also names otherwise.
+        self.refused_guesses: set[str] = set()
         self.rules = rules
         self.routines = routines
         self.database = defaults.database or None
@@ -82,6 +88,8 @@ class Session:
         self.drafts: dict[Name, Draft] = {}
         #: Every question about a table that the current statement has asked, with its answer.
         self.answers: dict[Relation, Known | None] = {}
+        #: Whether a statement so far has held the marker of an unknown part.
+        self.has_unknowns = False
         self._catalog = catalog
         self._tables = routines.tables
 
@@ -118,8 +126,9 @@ class Session:
             draft = self.drafts.get(self.key(relation.parts))
             if draft is not None and draft.known.columns is not None:
                 return draft.known
+        asked = for_people(relation) if self.has_unknowns else relation
         try:
-            shape = self._catalog.lookup(relation) if self._catalog is not None else None
+            shape = self._catalog.lookup(asked) if self._catalog is not None else None
         except Exception as error:
             raise CatalogFailed(error) from error
         if shape is None:
@@ -129,6 +138,8 @@ class Session:
     def existing(self, name: Name) -> TableName:
         """Resolve the name of a table that is read or changed."""
         candidates = self._candidates(name)
+        if self.has_unknowns and (guess := self._guess(name, candidates, self.drafts.values())):
+            return guess
         if len(candidates) > 1:
             for candidate in candidates:
                 if self.known(candidate) is not None:
@@ -137,7 +148,32 @@ class Session:
 
     def new(self, name: Name) -> TableName:
         """Resolve the name of a table that is created."""
-        return self._candidates(name)[0]
+        first = self._candidates(name)[0]
+        return (self._guess(name, [first], ()) if self.has_unknowns else None) or first
+
+    def _guess(
+        self, name: Name, candidates: list[TableName], drafts: Iterable[Draft]
+    ) -> TableName | None:
+        """Find the one known table that a name with unknown parts fits, if just one does."""
+        written = ".".join(candidates[0].parts)
+        is_refused = written in self.refused_guesses
+        if not has_marker(written) or is_refused or not tells_something(name):
+            return None
+        if candidates[0].attached or self.draft(candidates[0]) is not None:
+            return None
+        found: dict[Name, Name] = {}
+        for candidate in candidates:
+            pattern = NamePattern(candidate.parts)
+            fits = [d.table.parts for d in drafts if pattern.fits(d.table.parts)]
+            try:
+                if isinstance(self._catalog, SearchableCatalog):
+                    fits += self._catalog.fitting(pattern)
+            except Exception as error:
+                raise CatalogFailed(error) from error
+            found |= {tuple(map(str.lower, f)): f for f in fits if not has_marker(".".join(f))}
+        if len(found) != 1:
+            return None
+        return TableName(found.popitem()[1], guessed_from=written)
 
     def _candidates(self, name: Name) -> list[TableName]:
         schema = self.rules.default_schema or ""

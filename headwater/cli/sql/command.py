@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from headwater.cli.options import Variables
+
 
 def sql(
     files: Annotated[
@@ -20,6 +22,7 @@ def sql(
         Path | None,
         typer.Option(help='A JSON file of known tables: {"db.schema.table": ["column", ...]}.'),
     ] = None,
+    variables: Variables = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     jsonl: Annotated[
         bool,
@@ -35,8 +38,8 @@ def sql(
         if jsonl and files:
             raise InvalidInput("--jsonl reads standard input, and takes no files.")
         if jsonl:
-            report.answer_lines(dialect, schema)
-        elif not report.report(files or [], dialect, schema, as_json):
+            report.answer_lines(dialect, schema, variables or [])
+        elif not report.report(files or [], dialect, schema, variables or [], as_json):
             raise typer.Exit(1)
     except InvalidInput as error:
         typer.echo(str(error), err=True)

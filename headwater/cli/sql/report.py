@@ -6,16 +6,20 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from headwater_analysis.detection.variables import blanked_variables
 from headwater_analysis.sql import (
     ColumnName,
+    Relation,
     SchemaCatalog,
     StatementLineage,
+    TableName,
     Write,
     analyse_scripts,
     check_dialect,
 )
 from headwater_analysis.sql.protocol import DottedNames, Json, Schema, answer_line, check_schema
 from headwater_analysis.sql.text.decode import decode_script
+from headwater_analysis.sql.unset import needs_of, unset_summary
 from headwater_connectors.kit.sql_scripts import is_sql_name
 from headwater_graph.common.errors import InvalidInput
 from headwater_graph.common.text import NotText
@@ -24,23 +28,32 @@ _STDIN = Path("-")
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def answer_lines(dialect: str, schema_file: Path | None) -> None:
+def answer_lines(dialect: str, schema_file: Path | None, settings: Sequence[str]) -> None:
+    variables = blanked_variables(settings)
     dialect, schema = check_dialect(dialect), _read_schema(schema_file)
     for line in sys.stdin.buffer:
         if line.strip():
-            sys.stdout.write(json.dumps(answer_line(line, dialect, schema)) + "\n")
+            sys.stdout.write(json.dumps(answer_line(line, dialect, schema, variables)) + "\n")
             # The caller may wait for each answer before it asks again.
             sys.stdout.flush()
 
 
-def report(paths: Sequence[Path], dialect: str, schema_file: Path | None, as_json: bool) -> bool:
+def report(
+    paths: Sequence[Path],
+    dialect: str,
+    schema_file: Path | None,
+    settings: Sequence[str],
+    as_json: bool,
+) -> bool:
     """Print the lineage of these SQL files, and return whether every statement could be read."""
     if not paths:
         raise InvalidInput("Name a SQL file or a folder, or - for standard input.")
     dialect, catalog = check_dialect(dialect), SchemaCatalog(_read_schema(schema_file))
     files = list(dict.fromkeys(file for path in paths for file in _files_in(path)))
     texts = [_text_of(file) for file in files]
-    scripts = analyse_scripts(texts, dialect=dialect, catalog=catalog)
+    scripts = analyse_scripts(
+        texts, dialect=dialect, catalog=catalog, variables=blanked_variables(settings)
+    )
     names = DottedNames(catalog)
     statements = [
         _statement_json(file, statement, names)
@@ -51,6 +64,8 @@ def report(paths: Sequence[Path], dialect: str, schema_file: Path | None, as_jso
         print(json.dumps({"statements": statements}, indent=2))
     else:
         _print(statements)
+        for line in unset_summary(needs_of(s for each in scripts for s in each.statements)):
+            print(_CONTROL_CHARACTERS.sub(" ", line))
         if not dialect and any(statement["problem"] for statement in statements):
             print("It was read as generic SQL. Naming its dialect with --dialect may help.")
     return all(statement["problem"] is None for statement in statements)
@@ -91,6 +106,7 @@ def _statement_json(file: Path, statement: StatementLineage, names: DottedNames)
         "complete": statement.complete,
         "writes": [_write_json(write, names) for write in statement.writes],
         "doubts": list(statement.doubts),
+        "unset": list(statement.unset),
         "problem": problem
         and {
             "message": problem.message,
@@ -100,6 +116,11 @@ def _statement_json(file: Path, statement: StatementLineage, names: DottedNames)
     }
 
 
+def _guess(relation: Relation) -> Json:
+    written = relation.guessed_from if isinstance(relation, TableName) else None
+    return {"guessed_from": written} if written else {}
+
+
 def _write_json(write: Write, names: DottedNames) -> Json:
     def dotted(column: ColumnName) -> str:
         return f"{names[column.relation]}.{column.name}"
@@ -107,7 +128,11 @@ def _write_json(write: Write, names: DottedNames) -> Json:
     return {
         "target": names[write.target],
         "kind": write.kind,
-        "inputs": [{"name": names[i.relation], "complete": i.complete} for i in write.inputs],
+        **_guess(write.target),
+        "inputs": [
+            {"name": names[i.relation], "complete": i.complete, **_guess(i.relation)}
+            for i in write.inputs
+        ],
         "direct": [
             {
                 "source": dotted(edge.source),
@@ -151,6 +176,10 @@ def _lines(statement: Json) -> Iterator[tuple[str, str]]:
         yield f"{place}  {write['target']}  ({write['kind'].lower()})", "bold"
         inputs = [i["name"] + ("" if i["complete"] else " (incomplete)") for i in write["inputs"]]
         yield f"  reads {', '.join(inputs) or 'no other table'}", ""
+        for end in (write, *write["inputs"]):
+            if written := end.get("guessed_from"):
+                name = end.get("name") or end["target"]
+                yield f"  guess: {name} is the only known table that fits {written}", "yellow"
         width = max((len(edge["column"]) for edge in write["direct"]), default=0)
         for edge in write["direct"]:
             yield f"  {edge['column']:<{min(width, 40)}} <- {edge['source']}  {_how(edge)}", ""
@@ -163,6 +192,8 @@ def _lines(statement: Json) -> Iterator[tuple[str, str]]:
             yield f"  indirect, {role}: {', '.join(sources)}", "dim"
     for doubt in statement["doubts"]:
         yield f"  gap: {doubt}", "yellow"
+    if statement["unset"] and statement["writes"]:
+        yield f"  unset: {', '.join(statement['unset'])}", "yellow"
     if problem := statement["problem"]:
         yield f"{place}  not read: {problem['message']}", "red"
         for label, key in (("writes", "targets"), ("reads", "inputs")):

@@ -25,6 +25,7 @@ from headwater_analysis.sql.query.values import (
 from headwater_analysis.sql.session import Session
 from headwater_analysis.sql.syntax.tokens import Name, name_in
 from headwater_analysis.sql.text.piece import Piece
+from headwater_analysis.sql.text.unknowns import has_marker
 from headwater_graph.model.vocabulary import LineageKind
 
 #: Takes a query and its `Scope`, which is built on this module.
@@ -48,6 +49,7 @@ class Analysis:
         self.rules = session.rules
         self.piece = piece
         self.routine = piece.routine
+        session.has_unknowns |= has_marker(piece.text)
         #: The table that NEW and OLD stand for.
         self.trigger_table: Name | None = None
         if piece.routine and piece.routine.trigger_table:
@@ -123,6 +125,12 @@ class Analysis:
         key = self.session.key(relation.parts)
         if key not in self._tables:
             self._tables[key] = self.session.table(relation)
+        elif self.session.has_unknowns:
+            first = self._tables[key].relation
+            assert isinstance(first, TableName)
+            # `${a}.t` and `${b}.t` are meant as two tables, of which at most one is known.
+            if len(names := {first.guessed_from, relation.guessed_from}) > 1:
+                self.session.refused_guesses.update(filter(None, names))
         return self._tables[key]
 
     def columns_of(self, relation: Relation) -> Rows:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from headwater_analysis.sql.query import unknown_columns
 from headwater_analysis.sql.query.analysis import Analysis
 from headwater_analysis.sql.query.how import How
 from headwater_analysis.sql.query.scope import (
@@ -19,6 +20,7 @@ from headwater_analysis.sql.query.scope import (
     proven,
 )
 from headwater_analysis.sql.query.values import CONSTANT, Rest, Rows, Value, coarsen
+from headwater_analysis.sql.text.unknowns import has_marker
 
 _SEQUENCE_VALUES = frozenset({"nextval", "currval"})
 #: Stands for each of the variables that psql has filled from a `*` of unknown columns.
@@ -42,6 +44,11 @@ def resolve(node: exp.Expr, scope: Scope) -> Value:
     if type(this) is not exp.Identifier:
         return _resolve_unusual(node, scope)
     name, table = analysis.name_of(this), args.get("table")
+    if analysis.session.has_unknowns and has_marker(name):
+        if unknown_columns.is_value(node):
+            return CONSTANT
+        if not is_known(name, scope) and scope.alias(name) is None:
+            return unknown_columns.unknown_column(name, scope)
     if table is None:
         return bare(name, scope, this.args.get("quoted", False))
     if args.get("db") is None and (source := scope.source((analysis.name_of(table),))):

@@ -14,6 +14,7 @@ from headwater_analysis.sql.query.how import How
 from headwater_analysis.sql.query.scope import Scope
 from headwater_analysis.sql.query.stars import pick_columns, star_columns
 from headwater_analysis.sql.query.values import Item, Rest, Rows, unknown
+from headwater_analysis.sql.text.unknowns import MARKER
 
 _PICKED_BY_PATTERN = "Columns are picked by a pattern, and not all their names are known."
 _GROUP_NUMBER = re.compile(r"\\(\d)")
@@ -68,6 +69,9 @@ def _items_of(node: exp.Expr, scope: Scope, before: list[Item]) -> Sequence[Item
     if kind is exp.Column and type(node.this) is exp.Identifier:
         name = analysis.name_of(node.this)
         value = columns.resolve(node, scope)
+        if value.doubts and MARKER.fullmatch(name):
+            # It may be a list of columns.
+            return [Rest(shared=value, tentative=True)]
         scope.aliases.setdefault(analysis.rules.key(name), value)
         return [(name, value)]
     if analysis.rules.column_patterns and (picked := _with_picked_columns(node, scope)) is not None:

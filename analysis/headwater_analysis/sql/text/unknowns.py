@@ -17,6 +17,8 @@ import re
 
 _PREFIX = "hwvar_"
 MARKER = re.compile(rf"{_PREFIX}((?:[a-z0-9]|_[0-9a-f]{{2}})*+)_z", re.IGNORECASE | re.ASCII)
+#: Starts the reason of a doubt that the variables in it would settle. It sorts after any other.
+UNSET = "~unset "
 _NOT_PLAIN = re.compile(rb"[^a-z0-9]")
 _ESCAPE = re.compile(rb"_([0-9a-f]{2})")
 

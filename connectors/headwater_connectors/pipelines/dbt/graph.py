@@ -4,17 +4,17 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
-from headwater_connectors.kit.wording import listed
-from headwater_connectors.pipelines.dbt import sql
-from headwater_connectors.pipelines.dbt.nodes import TABLES, Node, Ref, RefIndex, Resources
-from headwater_connectors.pipelines.dbt.templates.python_models import read_python
-from headwater_connectors.pipelines.dbt.templates.reader import ParsedCode, Templates
-from headwater_connectors.pipelines.dbt.templates.values import (
+from headwater_analysis.sql.templates.jinja.values import (
     UNKNOWN,
     Function,
     TemplateObject,
     is_unknown,
 )
+from headwater_connectors.kit.wording import listed
+from headwater_connectors.pipelines.dbt import sql
+from headwater_connectors.pipelines.dbt.nodes import TABLES, Node, Ref, RefIndex, Resources
+from headwater_connectors.pipelines.dbt.templates.python_models import read_python
+from headwater_connectors.pipelines.dbt.templates.reader import ParsedCode, Templates
 from headwater_connectors.pipelines.dbt.warehouse import Warehouse
 from headwater_graph.common.errors import InvalidInput
 from headwater_graph.model.urn import Urn

@@ -6,11 +6,11 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Any
 
+from headwater_analysis.sql.templates.jinja.values import UNKNOWN, is_unknown
 from headwater_analysis.sql.text.lexer import Kind, Token, Tokens, scan, tokenize
 from headwater_analysis.sql.text.syntax import syntax_of
 from headwater_analysis.sql.text.tokens import NAME_KINDS, bare_name, closing, key_at, name_end
 from headwater_connectors.pipelines.dbt.files import items, mapping
-from headwater_connectors.pipelines.dbt.templates.values import UNKNOWN, is_unknown
 
 EPHEMERAL_PREFIX = "__dbt__cte__"
 

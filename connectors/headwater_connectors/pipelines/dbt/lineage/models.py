@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from headwater_analysis.sql import analyse_script
+from headwater_analysis.sql.templates.jinja.values import is_unknown
 from headwater_connectors.kit.relational.sql_text import literal
 from headwater_connectors.kit.wording import listed
 from headwater_connectors.pipelines.dbt import sql
@@ -17,7 +18,6 @@ from headwater_connectors.pipelines.dbt.lineage.keys import constraint_keys
 from headwater_connectors.pipelines.dbt.nodes import ColumnEdge, Node
 from headwater_connectors.pipelines.dbt.project.packages import HOOKS
 from headwater_connectors.pipelines.dbt.templates.reader import ParsedCode
-from headwater_connectors.pipelines.dbt.templates.values import is_unknown
 from headwater_graph.model.records import (
     ColumnPair,
     GapRecord,

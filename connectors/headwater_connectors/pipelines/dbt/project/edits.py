@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from headwater_analysis.sql.templates.jinja.values import is_unknown
 from headwater_connectors.kit.wording import listed
 from headwater_connectors.pipelines.dbt.files import modified, read_text
 from headwater_connectors.pipelines.dbt.nodes import BUILT, Macro, Node, Resources
 from headwater_connectors.pipelines.dbt.project.packages import Package
-from headwater_connectors.pipelines.dbt.templates.values import is_unknown
 
 _PLACING = ("database", "schema", "alias", "target_database", "target_schema")
 _YAML = (".yml", ".yaml")

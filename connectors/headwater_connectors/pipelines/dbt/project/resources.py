@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from headwater_analysis.sql.templates.jinja.values import UNKNOWN, TemplateObject, is_unknown
 from headwater_connectors.kit.addresses import read_start
 from headwater_connectors.pipelines.dbt.files import items, mapping, named, read_text, read_yaml
 from headwater_connectors.pipelines.dbt.manifest import to_node
@@ -20,7 +21,6 @@ from headwater_connectors.pipelines.dbt.project.packages import (
 from headwater_connectors.pipelines.dbt.project.properties import Given
 from headwater_connectors.pipelines.dbt.templates.python_models import read_python
 from headwater_connectors.pipelines.dbt.templates.reader import Templates
-from headwater_connectors.pipelines.dbt.templates.values import UNKNOWN, TemplateObject, is_unknown
 from headwater_graph.common.text import NotText, decode_text
 
 _HEADER_BYTES = 262_144

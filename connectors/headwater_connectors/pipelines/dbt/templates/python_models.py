@@ -4,8 +4,8 @@ import ast
 import warnings
 from typing import Any
 
+from headwater_analysis.sql.templates.jinja.values import UNKNOWN
 from headwater_connectors.pipelines.dbt.templates.reader import ParsedCode
-from headwater_connectors.pipelines.dbt.templates.values import UNKNOWN
 
 
 def read_python(code: str) -> ParsedCode:

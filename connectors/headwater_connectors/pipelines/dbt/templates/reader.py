@@ -10,10 +10,8 @@ from typing import Any
 
 from jinja2 import TemplateSyntaxError, nodes
 
-from headwater_connectors.pipelines.dbt.nodes import Macro, Ref
-from headwater_connectors.pipelines.dbt.templates.builtin_macros import BUILTIN_MACROS, TYPES
-from headwater_connectors.pipelines.dbt.templates.folding import ConstantFolder, MacroReturn, parse
-from headwater_connectors.pipelines.dbt.templates.values import (
+from headwater_analysis.sql.templates.jinja.folding import ConstantFolder, MacroReturn, parse
+from headwater_analysis.sql.templates.jinja.values import (
     UNKNOWN,
     Function,
     TemplateObject,
@@ -23,6 +21,8 @@ from headwater_connectors.pipelines.dbt.templates.values import (
     is_unknown,
     text_of,
 )
+from headwater_connectors.pipelines.dbt.nodes import Macro, Ref
+from headwater_connectors.pipelines.dbt.templates.builtin_macros import BUILTIN_MACROS, TYPES
 
 _TAG = re.compile(r"\{\{|\{%")
 _COMMENT = re.compile(r"\{#.*?(?:#\}|\Z)", re.DOTALL)

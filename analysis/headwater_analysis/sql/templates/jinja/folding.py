@@ -10,8 +10,8 @@ from typing import Any
 
 from jinja2 import Environment, nodes
 
-from headwater_connectors.pipelines.dbt.templates import values
-from headwater_connectors.pipelines.dbt.templates.values import (
+from headwater_analysis.sql.templates.jinja import values
+from headwater_analysis.sql.templates.jinja.values import (
     UNKNOWN,
     Function,
     TemplateObject,
@@ -84,10 +84,10 @@ class ConstantFolder:
             case nodes.For():
                 return self._loop(node, scope)
             case nodes.Assign():
-                _assign(node.target, self.value(node.node, scope), scope)
+                assign(node.target, self.value(node.node, scope), scope)
             case nodes.AssignBlock():
                 text = self.text(node.body, scope)
-                _assign(node.target, UNKNOWN if node.filter else text, scope)
+                assign(node.target, UNKNOWN if node.filter else text, scope)
             case nodes.ExprStmt():
                 self.value(node.node, scope)
             case nodes.Macro():
@@ -129,22 +129,25 @@ class ConstantFolder:
         kept = []
         known = isinstance(given, list | tuple | dict) and not is_unknown(given)
         for item in list(given) if known else ():
-            _assign(node.target, item, inner)
+            assign(node.target, item, inner)
             test = self.value(node.test, inner) if node.test else True
             known = known and not is_unknown(test)
             if test:
                 kept.append(item)
         if not known:
-            _assign(node.target, UNKNOWN, inner)
+            assign(node.target, UNKNOWN, inner)
             inner["loop"] = UNKNOWN
             return self._either([node.body, node.else_], inner)
+        return self._rounds(node, kept, scope)
+
+    def _rounds(self, node: nodes.For, kept: list[Any], scope: Scope) -> str:
         text = ""
         for at, item in enumerate(kept):
             self._step()
             place = {"index": at + 1, "index0": at, "length": len(kept)}
             ends = {"first": at == 0, "last": at == len(kept) - 1}
             inner = scope.new_child({"loop": TemplateObject(place | ends)})
-            _assign(node.target, item, inner)
+            assign(node.target, item, inner)
             text = values.bounded(text + self.text(node.body, inner))
         return text if kept else self.text(node.else_, scope)
 
@@ -226,10 +229,10 @@ class ConstantFolder:
         return None if method == "append" else UNKNOWN
 
 
-def _assign(target: nodes.Node, value: Any, scope: Scope) -> None:
+def assign(target: nodes.Node, value: Any, scope: Scope) -> None:
     if isinstance(target, nodes.Name):
         scope[target.name] = value
     elif isinstance(target, nodes.Tuple):
         fits = isinstance(value, list | tuple) and len(value) == len(target.items)
         for position, part in enumerate(target.items):
-            _assign(part, value[position] if fits else UNKNOWN, scope)
+            assign(part, value[position] if fits else UNKNOWN, scope)

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-#: Stands for whatever only dbt or the warehouse could tell. It is a word, so SQL can hold it.
-UNKNOWN = "__unknown_to_headwater__"
+from headwater_analysis.sql.text.unknowns import has_marker, marker
+
+#: Stands for whatever only a run of the template could tell, where no variable is to blame.
+UNKNOWN = marker("unknown")
 MOST_ITEMS = 10_000
 MOST_CHARACTERS = 2_000_000
 
@@ -36,8 +38,8 @@ class TemplateObject:
 
 def is_unknown(value: object) -> bool:
     if isinstance(value, list | tuple | dict):
-        return any(isinstance(item, str) and UNKNOWN in item for item in value)
-    return isinstance(value, str) and UNKNOWN in value
+        return any(isinstance(item, str) and has_marker(item) for item in value)
+    return isinstance(value, str) and has_marker(value)
 
 
 def text_of(value: object) -> str:

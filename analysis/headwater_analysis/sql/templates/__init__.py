@@ -1,0 +1,1 @@
+"""The substitution of templates and variables, before a script is split and parsed."""
