@@ -11,11 +11,13 @@ from typing import ClassVar
 
 from headwater_connectors.bi.powerbi import PowerBiConnector
 from headwater_connectors.bi.tableau import TableauConnector
+from headwater_connectors.kit.addresses import local_path, status_of, too_large
 from headwater_connectors.kit.base import Connector, ScanError, Target
 from headwater_connectors.kit.bi.connector import BiConnector
-from headwater_connectors.kit.formats.readers import format_of
-from headwater_connectors.kit.sql_scripts import DBT_PROJECT_FILE, is_sql_name
-from headwater_connectors.kit.walk import walk
+from headwater_connectors.kit.formats.file_names import format_of
+from headwater_connectors.kit.settings import ConnectorSettings
+from headwater_connectors.kit.sql_scripts import DBT_PROJECT_FILE, is_sql_name, scan_scripts
+from headwater_connectors.kit.walk import walk, walk_everything
 from headwater_connectors.kit.wording import printable
 from headwater_connectors.pipelines.dbt import DbtConnector
 from headwater_connectors.pipelines.dbt.discovery import FoundProjects, find_projects
@@ -25,7 +27,7 @@ from headwater_connectors.pipelines.sql_files import SqlFilesConnector
 from headwater_connectors.registry import connector_for
 from headwater_connectors.storage.files import FilesConnector
 from headwater_graph.model.platforms import UNPLACED_SQL
-from headwater_graph.model.records import AssetRecord, Estimate, Notice, Record, Unread
+from headwater_graph.model.records import AssetRecord, Notice, Record, Unread
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import AssetKind
 
@@ -33,6 +35,7 @@ _BI_TOOLS: tuple[type[BiConnector], ...] = (TableauConnector, PowerBiConnector)
 #: Their files can pass for data, so they are read only in a folder that is, or was, mainly theirs.
 _LOGS = (OpenLineageConnector, HistoryConnector)
 _PLAIN = (FilesConnector, SqlFilesConnector)
+_DOCUMENTS = (".pdf", ".docx", ".pptx", ".odt", ".eml", ".msg", ".mbox", ".xml")
 _SHARING = (DbtConnector, *_BI_TOOLS, *_LOGS, *_PLAIN)
 
 
@@ -44,8 +47,7 @@ class _Contents:
     tools: dict[type[Connector], frozenset[Path]]
     #: All that dbt and those tools read.
     taken: frozenset[Path]
-    #: What reads the other files, if there are any.
-    rest: type[Connector] | None
+    has_scripts: bool
 
 
 class FolderConnector(FilesConnector):
@@ -58,14 +60,15 @@ class FolderConnector(FilesConnector):
 
     def scan(self) -> Iterator[Record]:
         contents = self.contents
+        is_alone = not (contents.dbt.to_read or contents.tools or contents.has_scripts)
+        return self._scan(None if is_alone else self._of_others())
+
+    def _of_others(self) -> Iterator[Record]:
         yield from self._dbt_records()
-        for kind, left_out in contents.tools.items():
+        for kind, left_out in self.contents.tools.items():
             yield from kind(replace(self.target, left_out=left_out)).scan()
-        if contents.rest:
-            is_data = contents.rest is FilesConnector
-            records = super().scan() if is_data else contents.rest(self.target).scan()
-            is_alone = not (contents.dbt.to_read or contents.tools)
-            yield from (r for r in records if is_alone or not isinstance(r, Estimate))
+        if self.contents.has_scripts:
+            yield from scan_scripts(self.target)
 
     def watched_paths(self) -> Sequence[Path]:
         projects = (self._dbt(place) for place in self.contents.dbt.to_read)
@@ -74,10 +77,11 @@ class FolderConnector(FilesConnector):
         return (*super().watched_paths(), *outside)
 
     def watches(self, name: str) -> bool:
-        """Ignore what only lies beside a project's files, such as dbt's log and database."""
+        """Ignore what is written all the time, such as a log or dbt's database."""
         if any(kind in self.contents.tools for kind in _LOGS):
             return True
         suffixes = [DBT_PROJECT_FILE, *(suffix for tool in _BI_TOOLS for suffix in tool.suffixes)]
+        suffixes += _DOCUMENTS
         if self.contents.dbt.to_read:
             suffixes += [".yml", ".yaml", ".py"]
         return _is_plain(name) or name.lower().endswith(tuple(suffixes))
@@ -122,6 +126,24 @@ class FolderConnector(FilesConnector):
             )
 
 
+class SqlFileConnector(FilesConnector):
+    """Reads one file of SQL for its statements, and examines it too, as a dump holds rows."""
+
+    platform = SqlFilesConnector.platform
+    ceiling = SqlFilesConnector.ceiling
+
+    def scan(self) -> Iterator[Record]:
+        return self._scan(self._scripts())
+
+    def _scripts(self) -> Iterator[Record]:
+        path, most = local_path(self.target.address), ConnectorSettings().max_sql_file_bytes
+        if path and status_of(path).st_size > most:
+            error = too_large(path, most, "HEADWATER_MAX_SQL_FILE_BYTES")
+            yield Unread(Urn.of_file(path), f"{error} Only its values were read.")
+        else:
+            yield from scan_scripts(self.target)
+
+
 def folder_reader(folder: Path, chosen: str | None, last: str | None) -> type[Connector]:
     """Choose the connector for a folder as it is now. `last` is its last scan's platform.
 
@@ -133,8 +155,10 @@ def folder_reader(folder: Path, chosen: str | None, last: str | None) -> type[Co
     try:
         main = connector_for(str(folder), chosen)
     except ScanError:
-        if chosen or not (last or find_projects(folder).to_read):
+        is_known = last or find_projects(folder).to_read
+        if chosen or not (is_known or any(_files(walk_everything(folder, None)))):
             raise
+        main = None if is_known else FilesConnector
     # A folder whose last file is gone looks like nothing, and is still scanned.
     main = main or connector_for(str(folder), last or DbtConnector.platform)
     if main not in (_BI_TOOLS if chosen else _SHARING):
@@ -143,15 +167,9 @@ def folder_reader(folder: Path, chosen: str | None, last: str | None) -> type[Co
     dbt = find_projects(folder)
     tools, taken = _tools(folder, dbt.own_files, main, last)
     readers: list[type[Connector]] = [*tools, *([DbtConnector] if dbt.to_read else [])]
-    found = list(walk(folder, _is_plain, taken))
-    names = [each.name for each in _files(found)]
-    rest: type[Connector] | None = None
+    names = [each.name for each in _files(walk(folder, _is_plain, taken))]
     if names:
-        rest = FilesConnector if any(map(format_of, names)) else SqlFilesConnector
-        readers.append(rest)
-    elif found or not readers:
-        # It says what cannot be listed, or that the folder is empty.
-        rest = main if main in _PLAIN else FilesConnector
+        readers.append(FilesConnector if any(map(format_of, names)) else SqlFilesConnector)
     if main not in readers and readers:
         main = readers[-1]
     # The platform is also how the next scan knows that the folder's logs are read.
@@ -161,7 +179,7 @@ def folder_reader(folder: Path, chosen: str | None, last: str | None) -> type[Co
         "billed": main.billed,
         "ceiling": min((kind.ceiling for kind in (main, *readers)), key=lambda each: each.rank),
         "reads_events": main is OpenLineageConnector or OpenLineageConnector in tools,
-        "contents": _Contents(folder, dbt, tools, taken, rest),
+        "contents": _Contents(folder, dbt, tools, taken, any(map(is_sql_name, names))),
     }
     return type(FolderConnector.__name__, (FolderConnector,), attributes)
 

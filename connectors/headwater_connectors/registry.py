@@ -5,14 +5,17 @@ import stat
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from headwater_connectors.kit.addresses import local_path, read_start, scheme_of, status_of
+from headwater_connectors.kit.addresses import (
+    local_path,
+    read_start,
+    scheme_of,
+    status_of,
+)
 from headwater_connectors.kit.base import Connector, ScanError
 from headwater_connectors.kit.wording import cause_of, printable
 from headwater_graph.model.platforms import platform_of
 
 ENTRY_POINT_GROUP = "headwater.connectors"
-
-_DATABASE_SUFFIXES = (".db", ".db3", ".ddb", ".duckdb", ".s3db", ".sqlite", ".sqlite3")
 
 _log = logging.getLogger(__name__)
 
@@ -69,8 +72,6 @@ def _why_unrecognised(address: str, names: list[str]) -> str:
     if stat.S_ISDIR(status_of(path).st_mode) and scheme == "file":
         return _why_not_folder(path)
     shown, is_empty = printable(path), not read_start(path, 1)
-    if scheme == "file" and path.suffix.lower() not in _DATABASE_SUFFIXES:
-        return f"{shown} is not a SQLite or DuckDB database, a data file, nor a .sql file."
     if is_empty:
         return f"{shown} is not a database: the file is empty."
     if scheme != "file":
@@ -83,4 +84,4 @@ def _why_not_folder(folder: Path) -> str:
         next(folder.iterdir(), None)
     except OSError as error:
         return f"Cannot list {printable(folder)}: {cause_of(error)}."
-    return f"There are no .sql files or data files in {printable(folder)}."
+    return f"There are no files in {printable(folder)}."

@@ -2,10 +2,11 @@
 
 import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextvars import copy_context
 from dataclasses import replace
 from types import TracebackType
+from typing import TypeVar
 
 from headwater_analysis.detection.blanking import blanked
 from headwater_graph.common.errors import HeadwaterError, Unavailable
@@ -13,6 +14,8 @@ from headwater_graph.common.text import valid_text
 from headwater_graph.store import jobs
 from headwater_graph.store.db.database import Database
 from headwater_graph.store.jobs import Attempt, Cancelled, Job, Progress, Superseded
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +73,12 @@ class JobRun:
             raise self._stop
         phase, done, total = self.progress.phase, self.progress.done + steps, self.progress.total
         self.progress = Progress(phase, done, total and max(total, done))
+
+    def watched(self, items: Iterable[T]) -> Iterator[T]:
+        """Pass items on, and raise between two of them if the job must stop."""
+        for item in items:
+            self.advance(0)
+            yield item
 
     def hide(self, secret: str) -> None:
         self._secrets.append(secret)

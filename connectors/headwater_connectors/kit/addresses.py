@@ -16,6 +16,7 @@ from headwater_graph.model.platforms import platform_of
 from headwater_graph.model.urn import Urn
 
 GZIP_MARK = b"\x1f\x8b"
+DATABASE_SUFFIXES = (".db", ".db3", ".ddb", ".duckdb", ".s3db", ".sqlite", ".sqlite3")
 _CHUNK = 1 << 22
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+._-]*)://")
 

@@ -4,13 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from headwater_graph.common.errors import HeadwaterError
 from headwater_graph.model.profiles import LabelPattern
 from headwater_graph.model.records import AssetRecord, Record
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import Method
+
+if TYPE_CHECKING:
+    from headwater_analysis.detection import Detector
+
+T = TypeVar("T")
 
 
 class ScanError(HeadwaterError):
@@ -54,6 +59,25 @@ class NotSampled:
     failed: bool = False
 
 
+class Examining:
+    """What a scan lends to a connector that reads every value anyway, such as that of files."""
+
+    def __init__(self, detector: "Detector") -> None:
+        self.detector = detector
+
+    def stamp(self, file: AssetRecord, version: str) -> str:
+        """Digest a file's version together with all else that decides what is found in it."""
+        return ""
+
+    def keep_unchanged(self, file: AssetRecord, stamp: str) -> bool:
+        """Report the records that have this stamp again. If all are there, the file is not read."""
+        return False
+
+    def watched(self, items: Iterable[T]) -> Iterator[T]:
+        """Pass items on, and raise between two of them if the job was cancelled."""
+        return iter(items)
+
+
 class Connector(ABC):
     #: Shown as the source's platform.
     platform: ClassVar[str]
@@ -68,6 +92,9 @@ class Connector(ABC):
     hides_objects: bool = False
     #: It reads events, so a `SameAs` holds even if a later scan lacks it.
     reads_events: ClassVar[bool] = False
+    #: Set before `scan`, unless sampling is off. An asset for which the scan then yields a
+    #: `ProfileRecord`, ahead of the asset's own record, is not sampled.
+    examining: Examining | None = None
 
     def __init__(self, target: Target) -> None:
         self.target = target

@@ -1,5 +1,7 @@
 """The limits of a scan. They are read by the worker that runs it."""
 
+from pathlib import Path
+
 from pydantic import PositiveFloat, PositiveInt
 
 from headwater_graph.common.settings import EnvironmentSettings
@@ -12,3 +14,5 @@ class ConnectorSettings(EnvironmentSettings):
     lock_timeout_seconds: PositiveFloat = 5
     max_sql_file_bytes: PositiveInt = 50_000_000
     max_history_export_bytes: PositiveInt = 500_000_000
+    #: The local stack's own files, which may lie in a scanned folder. They are never read.
+    home: Path | None = None

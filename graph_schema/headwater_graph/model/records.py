@@ -45,6 +45,9 @@ class AssetRecord:
     partition_of: Urn | None = None
     #: A hash of a file's content, equal for identical files. None for one with no rows.
     content_digest: str | None = None
+    #: Marks the records of one version of a file, so that the file is not read again. The file's
+    #: own asset adds how many they are, after a space.
+    stamp: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,13 +122,14 @@ class GapRecord:
 
 @dataclass(frozen=True, slots=True)
 class ProfileRecord:
-    """What detection made of a table's sample. The worker makes it, and not the connector."""
+    """What detection made of a table or a file."""
 
     urn: Urn
     columns: tuple[ColumnProfile, ...]
     #: Why no sample was taken.
     not_sampled: str | None = None
     extent: Extent | None = None
+    stamp: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,10 +4,8 @@ import io
 import openpyxl
 import pytest
 
-from headwater_analysis.detection import MAX_TEXT_LENGTH
 from headwater_connectors.collaboration.slack.service import FILE_ORIGINS
 from headwater_connectors.kit.collaboration.names import storable, storable_file_name
-from headwater_connectors.kit.collaboration.spool import pieces
 from headwater_graph.model.records import AssetRecord
 from tests.connectors.collaboration.tools import CARD, EXPORT, TOKEN, File
 from tests.connectors.scanned import scan
@@ -32,21 +30,21 @@ def test_each_format_is_read_or_says_why_not(jira):
         File("notes.txt", f"Dear all,\n\nthe card is {CARD}.\n".encode()),
         File("book.xlsx", workbook()),
         File("shot.png", b"\x89PNG", "image/png"),
-        File("scan", b"%PDF-1.7 compressed"),
+        File("scan", b"%PDF-1.7 \0\0\0compressed"),
         File("cut.parquet", b"PAR1\x00\x00"),
         File("all.zip", b"PK\x03\x04"),
         File("empty.log", b""),
     ]
     read = jira.read()
     assert {place.removeprefix("OPS/OPS-1/") for place, _ in read.labels} == {
-        "0/server.log#content",
-        "1/notes.txt#content",
+        "0/server.log",
+        "1/notes.txt",
         "2/book.xlsx/Paid#note",
     }
     skipped = {path.rpartition("/")[2] for path in read.not_sampled}
     assert skipped == {"shot.png", "scan", "cut.parquet", "all.zip"}
     assert read.by_path["OPS/OPS-1/7/empty.log"].content_digest is None
-    assert len(jira.service.sent(jira.download)) == 6
+    assert len(jira.service.sent(jira.download)) == 7
 
 
 def test_a_copy_has_the_digest_of_the_scanned_file_under_any_name(jira, tmp_path):
@@ -59,18 +57,18 @@ def test_a_copy_has_the_digest_of_the_scanned_file_under_any_name(jira, tmp_path
 
 
 @pytest.mark.parametrize(
-    ("variable", "most", "name"),
+    ("variable", "most"),
     [
-        ("HEADWATER_MAX_ATTACHMENT_BYTES", 100, "cards.csv"),
-        ("HEADWATER_MAX_ATTACHMENTS", 1, "cards.csv (not read)"),
-        ("HEADWATER_MAX_ATTACHMENT_TOTAL_BYTES", 100, "cards.csv (not read)"),
+        ("HEADWATER_MAX_ATTACHMENT_BYTES", 100),
+        ("HEADWATER_MAX_ATTACHMENTS", 1),
+        ("HEADWATER_MAX_ATTACHMENT_TOTAL_BYTES", 100),
     ],
 )
-def test_one_beyond_a_limit_is_not_fetched_and_not_clean(jira, monkeypatch, variable, most, name):
+def test_one_beyond_a_limit_is_not_fetched_and_not_clean(jira, monkeypatch, variable, most):
     monkeypatch.setenv(variable, str(most))
     jira.files.insert(0, File("small.log", b"fine"))
     [(path, reason)] = jira.read().not_sampled.items()
-    assert path == f"OPS/OPS-1/1/{name}"
+    assert path == "OPS/OPS-1/1/cards.csv"
     assert variable in reason
     assert len(jira.service.sent(jira.download)) == 1
 
@@ -122,15 +120,6 @@ def test_slack_s_token_goes_only_to_its_own_file_host(slack, other_host, monkeyp
     monkeypatch.setitem(FILE_ORIGINS, slack.service.origin, other_host.origin)
     assert slack.read().warnings == ""
     assert [each.headers["Authorization"] for each in other_host.requests] == [f"Bearer {TOKEN}"]
-
-
-@pytest.mark.parametrize("filler", ["word ", "line\n", "1, ", "-"])
-def test_a_long_text_is_never_cut_only_within_a_value(filler):
-    for start in range(MAX_TEXT_LENGTH - 22, MAX_TEXT_LENGTH + 2):
-        text = f"{(filler * MAX_TEXT_LENGTH)[:start]} {SPACED} {filler * MAX_TEXT_LENGTH}"
-        rows = list(pieces(text))
-        assert max(map(len, rows)) <= MAX_TEXT_LENGTH
-        assert any(SPACED in row for row in rows)
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_a_failed_download_keeps_the_file_and_never_tells_its_name(tool):
     read = tool.read()
     file = f"{tool.folder.format(0)}/attachment.csv"
     assert read.kept == {file}
-    assert "status 404" in read.not_sampled[f"{file} (not read)"]
+    assert "status 404" in read.not_sampled[file]
     assert (f"{tool.posts[0]}#file_names", "CARD_NUMBER") in read.labels
     assert CARD not in repr((read.records, read.not_sampled))
 

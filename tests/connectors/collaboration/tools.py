@@ -9,8 +9,8 @@ from headwater_analysis.detection import Detector
 from headwater_connectors.collaboration.confluence import ConfluenceConnector
 from headwater_connectors.collaboration.jira import JiraConnector
 from headwater_connectors.collaboration.slack import SlackConnector
-from headwater_connectors.kit.base import NotSampled, Target
-from headwater_graph.model.records import AssetRecord, RelationshipRecord, Unread
+from headwater_connectors.kit.base import Examining, Target
+from headwater_graph.model.records import AssetRecord, ProfileRecord, RelationshipRecord, Unread
 from tests.connectors.scanned import Scanned
 from tests.support.stand_in import Answer, StandIn, paged
 from tests.support.values import card_numbers
@@ -33,23 +33,24 @@ def path_of(urn) -> str:
 
 
 class Read(Scanned):
-    """A scan, and what detection makes of its samples."""
+    """A scan, and what detection makes of its texts and files."""
 
     def __init__(self, connector):
+        connector.examining = Examining(Detector(b"key"))
         super().__init__(list(connector.scan()))
         self.connector = connector
         self.by_path = {path_of(each.urn): each for each in self.of(AssetRecord)}
         self.kept = {path_of(each.urn) for each in self.of(Unread)}
-        self.labels, self.not_sampled = set(), {}
-        for answer in connector.sample([a for a in self.of(AssetRecord) if a.columns], 1000):
-            if isinstance(answer, NotSampled):
-                self.not_sampled[path_of(answer.urn)] = answer.reason
-                continue
-            for at, column in enumerate(answer.columns):
-                profile = Detector(b"key").profile(column, [row[at] for row in answer.rows])
-                self.labels |= {
-                    (f"{path_of(answer.urn)}#{column}", each.label) for each in profile.findings
-                }
+        profiles = {path_of(each.urn): each for each in self.of(ProfileRecord)}
+        self.not_sampled = {
+            path: each.not_sampled for path, each in profiles.items() if each.not_sampled
+        }
+        self.labels = {
+            (f"{path}#{column.name}".rstrip("#"), finding.label)
+            for path, each in profiles.items()
+            for column in each.columns
+            for finding in column.findings
+        }
 
     @property
     def references(self) -> set[tuple[str, str, str]]:

@@ -26,7 +26,7 @@ def workbook_with_sheet(rows: str, prolog: str = "") -> bytes:
 BAD = {
     "cut.csv.gz": (lambda: gzip.compress(f"id\n{CARD}\n".encode())[:-9], "damaged"),
     "binary.csv": (lambda: CARD.encode() + bytes(range(256)), "binary data"),
-    "page.csv": (lambda: f"<html>{CARD}</html>".encode(), "HTML"),
+    "page.csv": (lambda: f"<html>{CARD}</html>".encode(), "holds no table"),
     "text.parquet": (lambda: CARD.encode(), "not a Parquet file"),
     "cut.parquet": (lambda: b"PAR1\x15\x04" + CARD.encode(), "damaged"),
     "cut.xlsx": (lambda: workbook_with_sheet("")[:900], "damaged"),
@@ -54,7 +54,7 @@ def test_a_bad_file_costs_only_itself_and_is_not_quoted(tmp_path, monkeypatch, c
     (tmp_path / name).write_bytes(content())
     (tmp_path / "sound.csv").write_text("id\n1\n")
     result = read(tmp_path)
-    assert set(result.samples) == {"sound.csv"}
+    assert result.extents["sound.csv"].examination == "WHOLE"
     assert [unread.rpartition("/")[2] for unread in result.unread] == [name]
     assert cause in result.warnings
     assert CARD not in repr(result.records) + caplog.text

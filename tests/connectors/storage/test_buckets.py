@@ -78,7 +78,7 @@ def test_the_standard_environment(endpoint, monkeypatch, key, found):
     monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "id")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
-    assert set(read_url(f"s3://exports{key}").samples) == found
+    assert read_url(f"s3://exports{key}").tables == found
 
 
 @pytest.mark.parametrize(

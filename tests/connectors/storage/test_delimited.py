@@ -1,7 +1,17 @@
 import gzip
+import io
+from itertools import chain
+from unittest.mock import patch
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from headwater_connectors.kit.formats import separated_rows
+from headwater_connectors.kit.formats.content import Content
+from headwater_connectors.kit.formats.pieces import Rows, values_in
+from headwater_connectors.kit.formats.readers import read_file
+from headwater_connectors.kit.formats.settings import FileLimits
 from tests.connectors.storage.reading import CARD, OTHER_CARD, read
 
 PLAIN = f"id,holder,card\n007,Zoë Ngata,{CARD}\n008,René Roy,5555 5555 5555 4444\n"
@@ -132,18 +142,46 @@ def test_a_text_file_that_lists_cards_is_one_column(table):
     assert table(f"{CARD}\n{OTHER_CARD}\n", "t.txt") == (["column1"], [[CARD], [OTHER_CARD]])
 
 
-def test_a_card_in_a_title_gives_a_warning(tmp_path):
+def test_a_card_in_a_title_labels_the_file(tmp_path):
     (tmp_path / "t.csv").write_text(f"Statement for {CARD}\n\nday,amount\n1,5\n2,6\n")
-    warnings = read(tmp_path).warnings
-    assert "holds a sensitive value" in warnings
-    assert CARD not in warnings
+    result = read(tmp_path)
+    assert set(result.findings) == {("t.csv", "", "CARD_NUMBER")}
+    assert CARD not in repr(result.records)
 
 
-def test_a_sample_comes_from_all_over_and_is_repeatable(tmp_path):
-    (tmp_path / "t.csv").write_text("n\n" + "\n".join(map(str, range(10_000))))
-    rows = read(tmp_path, rows=10).rows("t.csv")
-    assert [int(n) // 1000 for [n] in rows] == list(range(10))
-    assert read(tmp_path, rows=10).rows("t.csv") == rows
+ODD_LINES = [
+    '7,"two\nlines",x',
+    '8,"never closed,x',
+    '9,5" disk,x',
+    '10, "a, b",x',
+    "11,short",
+    "12,a,b,long",
+    "id,note,more",
+    ",,",
+    "",
+    "13, padded ,\\N",
+    '14,"say ""hi""",x',
+    "\ufeff15,joined,x",
+    "Total,3,",
+]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(st.one_of(st.integers(1, 30), st.sampled_from(ODD_LINES)), max_size=12))
+def test_arrow_and_python_split_blocks_alike(parts):
+    runs = (["5,plain,x"] * part if isinstance(part, int) else [part] for part in [100, *parts])
+    data = "\n".join(["id,note,more", *chain.from_iterable(runs)]).encode()
+
+    def rows(block_size, least_for_arrow):
+        with patch.multiple(
+            separated_rows, BATCH_BYTES=block_size, _LEAST_FOR_ARROW=least_for_arrow
+        ):
+            content = Content(lambda: io.BytesIO(data), len(data), FileLimits(), "t.csv")
+            batches = [piece for _, piece in read_file(content) if isinstance(piece, Rows)]
+        columns = (map(values_in, batch.columns.values()) for batch in batches)
+        return ["|".join(row).rstrip("|") for each in columns for row in zip(*each, strict=True)]
+
+    assert rows(64, 1) == rows(10**6, 10**6)
 
 
 @pytest.mark.parametrize("separator", [",", "\t", " "])

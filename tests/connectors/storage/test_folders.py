@@ -6,6 +6,7 @@ import pytest
 
 from headwater_connectors.kit.base import ScanError, Target
 from headwater_connectors.storage.files import FilesConnector
+from headwater_graph.model.profiles import Extent
 from headwater_graph.model.records import ScriptRecord
 from headwater_graph.model.urn import Urn
 from tests.connectors.scanned import scan
@@ -44,7 +45,7 @@ def test_a_folder_gives_its_sql_and_its_data(tmp_path):
     assert any(name.endswith("out/a.csv") for name in result.assets)
 
 
-def test_a_letter_is_no_table_and_a_card_in_it_gives_a_warning(tmp_path):
+def test_a_letter_is_no_table_and_a_card_in_it_labels_it(tmp_path):
     letters = {
         "a.txt": f"Dear all,\n\nthe card is {CARD}\n",
         "b.txt": f"Hi Bob\nplease charge {CARD} today\n",
@@ -53,26 +54,25 @@ def test_a_letter_is_no_table_and_a_card_in_it_gives_a_warning(tmp_path):
     }
     fill(tmp_path, letters | {"list.txt": f"card\n{CARD}\n", "rows.txt": "id,note\n1,\n2,\n"})
     result = read(tmp_path)
-    assert set(result.samples) == {"list.txt", "rows.txt"}
-    told = result.warnings.partition("a sensitive value in prose")[2]
-    assert [name for name in letters if name in told] == ["a.txt", "b.txt"]
+    assert result.tables == {"list.txt", "rows.txt"}
+    assert {name for name, column, _ in result.findings if not column} == {"a.txt", "b.txt"}
 
 
-def test_what_holds_no_table_is_named_in_a_warning(tmp_path):
+def test_what_holds_no_table_is_examined_as_text(tmp_path):
     prose = "Hello, reader.\nThese are exports, all of them.\n"
     files = {"a.txt": "1\tAda\n2\tAlan\n", "README.txt": prose, "b.zip": "PK", "c.json": "{\n}"}
     fill(tmp_path, files | {"~$lock.xlsx": "x"})
     result = read(tmp_path)
-    assert set(result.samples) == {"a.txt"}
-    assert all(name in result.warnings for name in ("README.txt", "b.zip", "c.json"))
+    assert result.tables == {"a.txt"}
+    assert [extent.examination for extent in result.extents.values()] == ["WHOLE"] * 5
     assert not result.unread
 
 
 def test_a_partitioned_folder_is_one_dataset_and_its_values_are_no_names(tmp_path):
     duckdb.sql(f"""COPY (SELECT range AS n, range % 2 AS half, '{CARD}' AS pan FROM range(100))
                    TO '{tmp_path}/sales' (FORMAT parquet, PARTITION_BY (pan, half))""")
-    fill(tmp_path, {f"sales/pan={CARD}/half=2/data_0.parquet": "broken", "sales/_SUCCESS": ""})
-    result = read(tmp_path, rows=10)
+    fill(tmp_path, {f"sales/pan={CARD}/half=0/_SUCCESS": ""})
+    result = read(tmp_path)
     assert {n: a.kind for n, a in result.assets.items()} == {
         tmp_path.name: "FOLDER",
         "sales": "DATASET",
@@ -82,8 +82,14 @@ def test_a_partitioned_folder_is_one_dataset_and_its_values_are_no_names(tmp_pat
         (0, "0", CARD),
         (1, "1", CARD),
     }
-    assert "sales/pan=*/half=*/data_0.parquet" in result.warnings
-    assert CARD not in result.warnings + repr(result.assets)
+    assert result.extents["sales"] == Extent("WHOLE", 100, 100)
+
+    fill(tmp_path, {f"sales/pan={CARD}/half=2/data_0.parquet": "PAR1\x15"})
+    result = read(tmp_path)
+    assert result.extents["sales"].examination == "SAMPLED"
+    assert ("sales", "pan", "CARD_NUMBER") in result.findings
+    assert "sales: in its part pan=*/half=*/data_0.parquet" in result.warnings
+    assert CARD not in result.warnings + repr(result.records)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +105,7 @@ def test_a_partitioned_folder_is_one_dataset_and_its_values_are_no_names(tmp_pat
 )
 def test_part_files(tmp_path, names, is_dataset):
     fill(tmp_path / "out", dict.fromkeys(names, ROWS))
-    assert set(read(tmp_path).samples) == ({"out"} if is_dataset else set(names))
+    assert read(tmp_path).tables == ({"out"} if is_dataset else set(names))
 
 
 def test_parts_that_differ_prove_no_order(tmp_path):

@@ -26,11 +26,11 @@ def test_json_has_the_keys_of_all_rows_and_keeps_long_numbers(tmp_path, as_array
     lines = ['{"id": 1}'] * 20_000 + [f'{{"id": 2, "pan": {CARD}.0, "more": {{"a": [1]}}}}']
     text = "[\n" + ",\n".join(lines) + "]" if as_array else "\n".join(lines)
     (tmp_path / "t.json").write_text(text)
-    rows = read(tmp_path, rows=30_000).rows("t.json")
+    rows = read(tmp_path).rows("t.json")
     assert (len(rows), rows[-1]) == (20_001, [2, f"{CARD}.0", {"a": [1]}])
 
 
-def test_a_sensitive_key_is_sampled_but_is_no_name(tmp_path):
+def test_a_sensitive_key_is_examined_but_is_no_name(tmp_path):
     (tmp_path / "t.jsonl").write_text(json.dumps({"id": 1, CARD: "gold"}) + f"\n{{{CARD}\n")
     result = read(tmp_path)
     assert result.columns("t.jsonl") == ["id", "(other keys)"]
@@ -46,7 +46,7 @@ def test_parquet(tmp_path):
                '2026-01-01 00:00:00.123456789'::TIMESTAMP_NS AS seen
         FROM range(20000)) TO '{path}' (ROW_GROUP_SIZE 4096)""")
     (tmp_path / "packed.parquet.gz").write_bytes(gzip.compress(path.read_bytes()))
-    result = read(tmp_path, rows=10)
+    result = read(tmp_path)
     assert [(c.name, c.data_type) for c in result.assets["t.parquet"].columns] == [
         ("n", "int64"),
         ("column2", "string"),
@@ -54,7 +54,7 @@ def test_parquet(tmp_path):
         ("seen", "timestamp"),
     ]
     rows = result.rows("t.parquet")
-    assert [(row[0] // 2000, row[1]) for row in rows] == [(n, "007") for n in range(10)]
+    assert [row[:2] for row in rows] == [[n, "007"] for n in range(20_000)]
     assert result.rows("packed.parquet.gz") == rows
 
 

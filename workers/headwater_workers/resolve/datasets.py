@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from headwater_connectors.kit.formats.readers import PART_NAME
+from headwater_connectors.kit.formats.file_names import PART_NAME
 from headwater_connectors.storage.files.datasets import PARTITIONED
 from headwater_graph.model.urn import Urn
 

@@ -1,6 +1,7 @@
 """Records as JSON, and what identifies each within its source. Both are stored."""
 
 import json
+import re
 from dataclasses import fields, is_dataclass
 from functools import cache, lru_cache
 from operator import attrgetter
@@ -40,6 +41,7 @@ _TYPES: dict[str, type[GraphRecord]] = {
     "gap": GapRecord,
     "profile": ProfileRecord,
 }
+_STAMP = re.compile(r'"stamp": "([^"]+)"')
 _NAMES = {record_type: name for name, record_type in _TYPES.items()}
 
 
@@ -129,6 +131,12 @@ def decode(text: str) -> GraphRecord:
     return _TYPES[name](**values)
 
 
+def stamp_of(text: str) -> str | None:
+    """Return an encoded record's stamp, without decoding the rest."""
+    found = _STAMP.search(text[-100:])
+    return found[1] if found else None
+
+
 def subject(record: GraphRecord) -> Urn:
     """Return the URN at which a record lies, for `Unread`."""
     if isinstance(record, ScriptRecord):
@@ -149,11 +157,16 @@ def key(record: GraphRecord) -> str:
         if is_dependency(record):
             return f"{base} {digest(*ends, record.sql, record.columns)}"
         return f"{base} {digest(*ends, columns)}"
-    if isinstance(record, ProfileRecord) and [c.name for c in record.columns] == [WHOLE_ASSET]:
+    if isinstance(record, ProfileRecord) and is_of_name(record):
         return f"{base} whole"
     if isinstance(record, ProfileRecord) and record.not_sampled:
         return f"{base} by name"
     return f"{base} {digest(record.detail)}" if isinstance(record, GapRecord) else base
+
+
+def is_of_name(record: ProfileRecord) -> bool:
+    """Whether it only says that the asset's own name holds a sensitive value."""
+    return not record.extent and [c.name for c in record.columns] == [WHOLE_ASSET]
 
 
 def _plain(value: object) -> object:

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from headwater_connectors.folders import folder_reader
+from headwater_connectors.folders import SqlFileConnector, folder_reader
 from headwater_connectors.kit.addresses import local_path
 from headwater_connectors.kit.base import Connector, ScanError, Target
+from headwater_connectors.pipelines.sql_files import SqlFilesConnector
 from headwater_connectors.registry import connector_for
 from headwater_graph.common.credentials import Keyring, with_parameters
 from headwater_graph.model.urn import Urn
@@ -49,6 +50,12 @@ def connector_kind(address: str, chosen: str | None, last: str | None) -> type[C
     path = local_path(address)
     if path and os.path.isdir(path):  # noqa: PTH112
         return folder_reader(path, chosen, last)
+    kind = _single_kind(address, chosen, last)
+    return SqlFileConnector if kind is SqlFilesConnector and not chosen else kind
+
+
+def _single_kind(address: str, chosen: str | None, last: str | None) -> type[Connector]:
+    path = local_path(address)
     if chosen or last is None:
         return connector_for(address, chosen)
     try:

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from headwater_connectors.kit.base import Connector
+from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_connectors.kit.walk import walk_names
 from headwater_graph.store.db.database import Database
 from headwater_graph.store.sources import refresh
 from headwater_graph.store.sources.sources import ConnectorTraits, Source
-from headwater_workers.settings import WorkerSettings
 
 #: A check that takes longer is not made every time.
 QUICK_SECONDS = 0.2
@@ -47,7 +47,7 @@ def record(database: Database, source: Source, check: FileCheck) -> Source:
 
 def watched_files(connector: Connector) -> Iterator[tuple[str, os.stat_result]]:
     """Yield each file whose change calls for a new scan, with its status."""
-    home = WorkerSettings().home
+    home = ConnectorSettings().home
     is_home = {str(home.resolve()) if home else None}.__contains__
     for root in sorted(set(connector.watched_paths())):
         found: Iterable[object] = [str(root)] if connector.watches(root.name) else []

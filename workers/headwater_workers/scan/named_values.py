@@ -28,7 +28,7 @@ class NamedValues:
 
     def add(self, asset: AssetRecord) -> None:
         stored = self._pseudonyms.urn(asset.urn)
-        if stored is not asset.urn and (labels := labels_in(stored.name)):
+        if labels := labels_in(stored.name):
             self._labels[asset.urn] = labels
         if _LONG_NUMBER.search(asset.urn.name):
             self._alike[_form(asset.urn)] += 1

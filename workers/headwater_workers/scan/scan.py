@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import cache
 
 from headwater_connectors.kit.addresses import local_path
 from headwater_connectors.kit.base import Connector
@@ -12,13 +13,14 @@ from headwater_graph.model.records import (
     Estimate,
     Notice,
     Observed,
+    ProfileRecord,
     SameAs,
     Unread,
     Watermark,
     Withdrawn,
 )
 from headwater_graph.model.urn import Urn
-from headwater_graph.model.vocabulary import ClaimStrength
+from headwater_graph.model.vocabulary import AssetKind, ClaimStrength
 from headwater_graph.store.curation import aliases, labels
 from headwater_graph.store.db.database import Transaction
 from headwater_graph.store.facts import units
@@ -26,11 +28,13 @@ from headwater_graph.store.facts.units import UnitSummary
 from headwater_graph.store.facts.writer import ScanResult, SourceWriter
 from headwater_graph.store.sources.sources import Source, SourceConfig
 from headwater_workers.job_run import JobRun
+from headwater_workers.resolve import record_codec
 from headwater_workers.resolve.blanking import with_blanked_urns
 from headwater_workers.resolve.resolver import Resolver, names_tag
 from headwater_workers.scan import aliases as symlinks
 from headwater_workers.scan.connecting import suggesting_other_connector
 from headwater_workers.scan.dependants import writing
+from headwater_workers.scan.examining import ScanExamining
 from headwater_workers.scan.inbox import Inbox
 from headwater_workers.scan.losses.difference import Difference, file_of, upwards
 from headwater_workers.scan.losses.keeping import LossPolicy
@@ -47,14 +51,17 @@ def scan(
     with closing(Spool(keyring, names_tag(labels.patterns(run.database)))) as spool:
         loss_policy = LossPolicy(run, keyring, source, config, connector)
         address = real_address(run.database, config.address)
-        # Reading takes no lock, so a slow platform holds up nobody else.
-        with suggesting_other_connector(replace(config, address=address), connector):
-            unread, tables = _read(run, connector, spool)
         billed = connector.billed if config.billed is None else config.billed
         sample = not billed if config.sample is None else config.sample
-        earlier = units.keys_starting(run.database, source.id, "profile ") if tables else ()
         label_rules = labels.current_rules(run.database, sampling=sample)
         detector = make_detector(run, keyring)
+        named = NamedValues(spool.pseudonyms)
+        examining = ScanExamining(run, keyring, detector, label_rules, spool, named)
+        connector.examining = examining if sample else None
+        # Reading takes no lock, so a slow platform holds up nobody else.
+        with suggesting_other_connector(replace(config, address=address), connector):
+            unread, tables = _read(run, connector, spool, named, examining)
+        earlier = units.keys_starting(run.database, source.id, "profile ") if tables else ()
         kept = profile_assets(run, connector, detector, spool, tables, sample, earlier)
         inbox = connector if isinstance(connector, Inbox) else None
         path = local_path(address)
@@ -120,12 +127,19 @@ def remove_source(run: JobRun, source_id: str) -> set[str]:
 
 
 def _read(
-    run: JobRun, connector: Connector, spool: Spool
+    run: JobRun, connector: Connector, spool: Spool, named: NamedValues, examining: ScanExamining
 ) -> tuple[dict[Urn, Unread], list[AssetRecord]]:
     """Returns what could not be read, and the tables and files to sample, by their real names."""
     run.begin("Reading")
     unread, tables = {}, []
-    named = NamedValues(spool.pseudonyms)
+    examined: set[Urn] = set()
+    known = cache(lambda: units.keys_starting(run.database, run.job.source_id or "", "asset "))
+
+    def is_kept(asset: AssetRecord) -> bool:
+        """A file that cannot be read now keeps the columns that it had."""
+        stored = with_blanked_urns(asset, spool.pseudonyms)
+        return stored.urn in unread and record_codec.key(stored) in known()
+
     records = connector.scan()
     try:
         for record in records:
@@ -145,23 +159,29 @@ def _read(
                 run.advance()
             elif isinstance(record, Withdrawn):
                 spool.observed.withdraw(record.observed)
-            else:
+            elif isinstance(record, ProfileRecord):
+                examined.add(record.urn)
+                examining.note(record)
+                spool.add(record)
+            elif not (unread and isinstance(record, AssetRecord) and is_kept(record)):
                 spool.add(record)
                 run.advance()
             if isinstance(record, AssetRecord):
                 named.add(record)
-            if (
-                isinstance(record, AssetRecord)
-                and record.columns
-                and record.strength is ClaimStrength.LIVE
-            ):
-                tables.append(record)
+                if record.urn not in examined and _holds_values(record):
+                    tables.append(record)
     finally:
         # A cancelled scan lets go of its connection now, not when it is collected.
         getattr(records, "close", lambda: None)()
     for profile in named.profiles():
         spool.add(profile)
+    examining.finish()
     return unread, tables
+
+
+def _holds_values(asset: AssetRecord) -> bool:
+    has_content = bool(asset.columns) or asset.kind is AssetKind.FILE
+    return has_content and asset.strength is ClaimStrength.LIVE
 
 
 def _write(

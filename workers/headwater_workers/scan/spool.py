@@ -40,6 +40,10 @@ class Spool:
             # A small file could be guessed from a plain hash.
             keyed = self._keyring.digest(record.content_digest.encode())
             record = replace(record, content_digest=keyed)
+        self.add_stored(record)
+
+    def add_stored(self, record: GraphRecord) -> None:
+        """Add a record as an earlier scan stored it."""
         if isinstance(record, AssetRecord) and record.kind in CONTAINER_KINDS:
             self.containers[record.urn] = record.strength
         text = record_codec.encode(record)

@@ -128,7 +128,7 @@ class UploadQueries:
 
 @strawberry.type
 class UploadMutations:
-    @analyst_mutation("The name's ending tells the format. Send the content as a variable.")
+    @analyst_mutation("It is read as a scanned file is. Send the content as a variable.")
     async def upload_to_case(
         self, info: Info, case_id: strawberry.ID, file_name: str, content_base64: str
     ) -> Upload:

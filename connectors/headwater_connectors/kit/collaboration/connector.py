@@ -1,16 +1,14 @@
 """The connector of any collaboration tool, given its `Service`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import ClassVar
 
 from headwater_connectors.kit.addresses import scheme_of
-from headwater_connectors.kit.base import Connector, NotSampled, Sample, ScanError, Target
-from headwater_connectors.kit.collaboration.attachments import Contents
+from headwater_connectors.kit.base import Connector, ScanError
 from headwater_connectors.kit.collaboration.post_reader import PostReader, choose_places
 from headwater_connectors.kit.collaboration.service import Service
-from headwater_connectors.kit.formats.table import cause_without_content, rows_to_sample
 from headwater_connectors.kit.hosted.address import ServiceAddress
 from headwater_graph.common.credentials import split_credentials
 from headwater_graph.common.errors import InvalidInput
@@ -28,10 +26,6 @@ class CollaborationConnector(Connector):
     #: The hosts and paths of the vendor's own that an https:// address is recognised by.
     web_address: ClassVar[re.Pattern[str]]
 
-    def __init__(self, target: Target) -> None:
-        super().__init__(target)
-        self._contents: Contents = {}
-
     @classmethod
     def recognises(cls, address: str) -> bool:
         if web := _WEB_ADDRESS.match(split_credentials(address)[0]):
@@ -45,38 +39,17 @@ class CollaborationConnector(Connector):
                 raise ScanError(unseen[0])
 
     def scan(self) -> Iterator[Record]:
-        self._contents = {}
         with self._signed_in() as service:
             sites = [_site(each) for each in _listed(service, "links")]
-            reader = PostReader(service, self._contents, sites, self.target.label_patterns)
+            reader = PostReader(service, self.examining, sites, self.target.label_patterns)
             yield from reader.records(self._chosen(service))
 
-    def sample(self, assets: Iterable[AssetRecord], rows: int) -> Iterator[Sample | NotSampled]:
-        for asset in assets:
-            table = self._contents.get(asset.urn)
-            if table is None or isinstance(table, str):
-                yield NotSampled(asset.urn, table or "This scan did not read it.", failed=not table)
-                continue
-            try:
-                chosen = list(table.read(rows_to_sample(table.row_count, rows)))
-            except Exception as error:
-                reason = f"It was not read: {cause_without_content(error)}."
-                yield NotSampled(asset.urn, reason, failed=True)
-            else:
-                yield Sample(asset.urn, tuple(column.name for column in table.columns), chosen)
-
     def column_values(self, asset: AssetRecord, column: str) -> Iterator[object]:
-        contents: Contents = {}
         with self._signed_in() as service:
-            PostReader(service, contents, (), self.target.label_patterns).fetch(asset.urn)
-        table = contents.get(asset.urn, f"{asset.urn} is no longer there, or cannot be read.")
-        if isinstance(table, str):
-            raise ScanError(table)
-        names = [each.name for each in table.columns]
-        if column not in names:
-            raise ScanError(f"{asset.urn} no longer has the column {column}.")
-        position = names.index(column)
-        yield from (row[position] for row in table.read(None))
+            table = PostReader(service, None, (), self.target.label_patterns).table(asset.urn)
+        if table is None:
+            raise ScanError(f"{asset.urn} is no longer there, or cannot be read.")
+        yield from table.values(column)
 
     @contextmanager
     def _signed_in(self) -> Iterator[Service]:

@@ -6,7 +6,7 @@ from urllib.parse import SplitResult, parse_qs, unquote, unquote_plus, urlsplit
 
 from headwater_connectors.kit.collaboration.names import storable
 from headwater_connectors.kit.collaboration.posts import Mention
-from headwater_connectors.kit.formats.readers import format_of
+from headwater_connectors.kit.formats.file_names import format_of
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import Method
 

@@ -1,20 +1,25 @@
 """Turns the posts of a collaboration tool into records."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from headwater_analysis.detection.patterns import CompiledPattern
-from headwater_connectors.kit.base import ScanError
-from headwater_connectors.kit.collaboration.attachments import CONTENT, Attachments, Contents
+from headwater_connectors.kit.base import Examining, ScanError
+from headwater_connectors.kit.collaboration.attachments import Attachments, NotFetched
 from headwater_connectors.kit.collaboration.mentions import addresses_in
 from headwater_connectors.kit.collaboration.names import storable
 from headwater_connectors.kit.collaboration.posts import Place, Post
 from headwater_connectors.kit.collaboration.references import References
 from headwater_connectors.kit.collaboration.service import NotVisible, Service
 from headwater_connectors.kit.collaboration.settings import CollaborationLimits
-from headwater_connectors.kit.collaboration.spool import EncryptedSpool
+from headwater_connectors.kit.formats.assets import examined_records, not_read
+from headwater_connectors.kit.formats.errors import Opaque
+from headwater_connectors.kit.formats.pieces import Layout, Rows
+from headwater_connectors.kit.formats.readers import Done, Event
+from headwater_connectors.kit.formats.table import Table, find_table
 from headwater_graph.common.settings import load_settings
 from headwater_graph.model.profiles import LabelPattern
-from headwater_graph.model.records import AssetRecord, Notice, Record, Unread
+from headwater_graph.model.records import AssetRecord, ColumnRecord, Notice, Record, Unread
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import AssetKind
 
@@ -23,17 +28,16 @@ class PostReader:
     def __init__(
         self,
         service: Service,
-        contents: Contents,
+        examining: Examining | None,
         linked_sites: Sequence[str],
         patterns: Sequence[LabelPattern],
     ) -> None:
         self._service = service
-        self._contents = contents
+        self._examining = examining
         self._sites = {service.system.authority, *linked_sites}
         self._limits = load_settings(CollaborationLimits)
         self._patterns = [CompiledPattern(pattern) for pattern in patterns]
-        self._spool = EncryptedSpool()
-        self._attachments = Attachments(self._limits, self._spool, contents, self._patterns)
+        self._attachments = Attachments(self._limits, examining, self._patterns)
         self._references = References()
         self._read: set[Urn] = set()
         self._unread: set[Urn] = set()
@@ -48,21 +52,22 @@ class PostReader:
         # To a token that expired on the way, the rest looked empty or hidden.
         service.sign_in()
         yield from self._references.records(self._read, self._unread)
-        yield from self._attachments.warnings()
 
-    def fetch(self, urn: Urn) -> None:
+    def table(self, urn: Urn) -> Table | None:
         """Read only as far as this asset, and download no other."""
         places = (place for place in self._service.places() if urn.within(place.urn))
         for post in (post for place in places for post in self._service.posts(place)):
             if isinstance(post, Unread):
                 continue
             if post.urn == urn:
-                self._post(post)
-                return
+                return find_table(urn, urn, partial(_as_one_row, _texts(post)))
             for attachment in post.attachments:
-                if urn.within(post.urn.child(attachment.id)):
-                    list(self._attachments.records(post.urn, attachment))
-                    return
+                if urn.within(file := self._attachments.asset(post.urn, attachment).urn):
+                    try:
+                        return find_table(urn, file, self._attachments.fetch(attachment))
+                    except (NotFetched, Opaque) as error:
+                        raise ScanError(f"The attachment was not read: {error}.") from None
+        return None
 
     def _place(self, place: Place) -> Iterator[Record]:
         word, name = self._service.place_word, storable(place.title, self._patterns)
@@ -78,7 +83,7 @@ class PostReader:
                     break
                 elif post.urn not in seen:
                     seen.add(post.urn)
-                    yield self._post(post)
+                    yield from self._post(post)
                     for attachment in post.attachments:
                         yield from self._attachments.records(post.urn, attachment)
         except NotVisible as error:
@@ -86,45 +91,40 @@ class PostReader:
         shown = name or place.urn.name
         if fault:
             self._unread.add(place.urn)
-            self._contents[place.urn] = fault
             yield Unread(place.urn, f"The {word} {shown} was not read in full. {fault}")
         elif not seen:
             fault = "It is empty, or its content is hidden from the account."
-            self._contents[place.urn] = fault
             yield Notice(f"Nothing was read in the {word} {shown}. {fault}")
         elif place.urn not in self._unread:
             self._read.add(place.urn)
-        yield AssetRecord(
-            place.urn,
-            AssetKind.PROJECT,
-            name=name,
-            columns=CONTENT if fault else None,
-            native_type=word,
-            parent=self._service.system,
+        asset = AssetRecord(
+            place.urn, AssetKind.PROJECT, name=name, native_type=word, parent=self._service.system
         )
+        yield from not_read(asset, fault) if fault else [asset]
 
-    def _post(self, post: Post) -> AssetRecord:
-        file_names = "\n".join(attachment.name for attachment in post.attachments)
-        texts = {"title": post.title, "text": post.text, **post.other_texts}
-        texts = {
-            column: text
-            for column, text in (texts | {"file_names": file_names}).items()
-            if text or column == "text"
-        }
-        table = self._contents[post.urn] = self._spool.keep_texts(texts)
+    def _post(self, post: Post) -> Iterator[Record]:
+        texts = _texts(post)
         addresses = addresses_in("\n".join(texts.values()), self._sites)
         self._references.add(post, (*post.mentions, *addresses))
         name = storable(post.title, self._patterns)
         if name and post.kind is AssetKind.ISSUE:
             name = f"{post.urn.name} {name}"
-        return AssetRecord(
-            post.urn,
-            post.kind,
-            name=name,
-            columns=table.columns,
-            native_type=post.native_type,
-            parent=post.parent,
+        asset = AssetRecord(
+            post.urn, post.kind, name=name, native_type=post.native_type, parent=post.parent
         )
+        return examined_records(asset, _as_one_row(texts), self._examining)
+
+
+def _texts(post: Post) -> dict[str, str]:
+    file_names = "\n".join(attachment.name for attachment in post.attachments)
+    texts = {"title": post.title, "text": post.text, **post.other_texts, "file_names": file_names}
+    return {column: text for column, text in texts.items() if text or column == "text"}
+
+
+def _as_one_row(texts: Mapping[str, str]) -> Iterator[Event]:
+    yield (), Rows(1, {column: [text] for column, text in texts.items()})
+    yield (), Layout({column: ColumnRecord(column) for column in texts})
+    yield (), Done(None)
 
 
 def choose_places(service: Service, chosen: Sequence[str]) -> tuple[list[Place], list[str]]:

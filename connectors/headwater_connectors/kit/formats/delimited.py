@@ -1,16 +1,17 @@
-"""CSV, TSV and their relatives."""
+"""Tells CSV, TSV and their relatives from other text, and which of them a file is."""
 
 import csv
 import re
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 
 from headwater_analysis.detection import holds_sensitive_value
-from headwater_connectors.kit.formats.grid import grid_table
+from headwater_connectors.kit.formats.errors import OtherFormat
+from headwater_connectors.kit.formats.file_names import Format, is_prose_or_code, was_named
 from headwater_connectors.kit.formats.header import starts_with_header
-from headwater_connectors.kit.formats.table import BadFile, NotATable, SensitiveProse, Table
+from headwater_connectors.kit.formats.pieces import FileType, Piece
+from headwater_connectors.kit.formats.separated_rows import Dialect, separated_pieces
 from headwater_connectors.kit.formats.text import Text
 
 _SEPARATORS = ",;\t|\x01"
@@ -23,41 +24,23 @@ _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
 _SINGLE_QUOTED_START = re.compile(r"'[^'\n]*'[,;\t|] ?'")
 #: The small words that hold a sentence together.
 _WORDS = re.compile(r"(?<!\S)(the|is|are|was|my|your|our|this|please|here) ", re.IGNORECASE)
+#: Python and log4j put a comma before a time's milliseconds.
+_LOG_LINE = re.compile(r"[^,]{0,40}\d:\d\d:\d\d,\d{3}[\] ]")
 _SNIFFED_ROWS = 200
-#: How PostgreSQL, MySQL and Hive write a null.
-_NULL = "\\N"
-
-# The module's limit is the whole process's. Ours is on the row.
-csv.field_size_limit(2**31 - 1)
 
 
-@dataclass(frozen=True, slots=True)
-class _Dialect:
-    separator: str
-    escape: str | None = None
-    #: The usual number of fields, by which a row with stray quotes is put right.
-    width: int = 0
-    quote: str = '"'
-
-    def reader(self, lines: Iterable[str], strict: bool = True) -> Iterator[list[str]]:
-        return csv.reader(
-            lines,
-            delimiter=self.separator,
-            escapechar=self.escape,
-            quotechar=self.quote,
-            skipinitialspace=self.separator != " ",
-            strict=strict,
-        )
-
-
-def read_delimited(text: Text, usual_separator: str, must_prove: bool = False) -> Table:
-    """Read separated values. With `must_prove`, as for `.txt`, refuse what may be prose."""
-    if _MARKUP.match(text.start):
-        raise NotATable("it holds HTML or XML")
+def read_delimited(text: Text) -> Iterator[Piece]:
+    """Read separated values. Unless the file's name promises them, refuse what may be prose."""
+    if _MARKUP.match(text.start) or is_prose_or_code(text.content.name):
+        raise OtherFormat("it holds no rows of separated values")
+    named = text.named or was_named(text.content.name)
+    must_prove = named not in (Format.CSV, Format.TSV)
+    # Web applications export tab-separated text under Excel's name.
+    usual_separator = "\t" if named in (Format.TSV, Format.EXCEL) else ","
     stated = _SEPARATOR_LINE.match(text.start.replace("\r", "\n"))
     skipped = 1 if stated else 0
     start = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text.start)[skipped:]
-    dialects = [_Dialect(each) for each in (stated[1] if stated else _SEPARATORS)]
+    dialects = [Dialect(each) for each in (stated[1] if stated else _SEPARATORS)]
     if _SINGLE_QUOTED_START.match(text.start):
         dialects = [replace(dialect, quote="'") for dialect in dialects] + dialects
     if '\\"' in text.start:
@@ -69,25 +52,17 @@ def read_delimited(text: Text, usual_separator: str, must_prove: bool = False) -
         dialect = rare
     elif must_prove and not _is_plainly_a_table(dialect, start):
         if not _lists_sensitive_values(filled):
-            sensitive = any(holds_sensitive_value(line.strip()) for line in filled)
-            raise (SensitiveProse if sensitive else NotATable)(
-                "it holds no rows of separated values"
-            )
-        dialect = _Dialect(_NO_SEPARATOR, width=1)
+            raise OtherFormat("it holds no rows of separated values")
+        dialect = Dialect(_NO_SEPARATOR, width=1)
     elif not fit[0] and not stated:
-        dialect = _Dialect(usual_separator, width=1)
+        dialect = Dialect(usual_separator, width=1)
     elif not stated and _is_one_column(dialect, start):
-        dialect = _Dialect(_NO_SEPARATOR, width=1)
-
-    def rows() -> Iterator[list[str]]:
-        for row in _rows(islice(text.lines(), skipped, None), dialect, text):
-            cells = list(map(str.strip, row))
-            yield ["" if cell == _NULL else cell for cell in cells] if _NULL in cells else cells
-
-    return grid_table("TSV" if dialect.separator == "\t" else "CSV", rows)
+        dialect = Dialect(_NO_SEPARATOR, width=1)
+    yield FileType("TSV" if dialect.separator == "\t" else "CSV")
+    yield from separated_pieces(text, dialect, skipped)
 
 
-def _widths(dialect: _Dialect, lines: list[str]) -> list[int]:
+def _widths(dialect: Dialect, lines: list[str]) -> list[int]:
     """0 for a row that this dialect cannot parse."""
     widths: list[int] = []
     reader = dialect.reader(line for line in lines if line.strip())
@@ -101,7 +76,7 @@ def _widths(dialect: _Dialect, lines: list[str]) -> list[int]:
     return widths
 
 
-def _fit(dialect: _Dialect, lines: list[str]) -> tuple[tuple[float, float], _Dialect]:
+def _fit(dialect: Dialect, lines: list[str]) -> tuple[tuple[float, float], Dialect]:
     widths = _widths(dialect, lines)
     split = Counter(width for width in widths if width > 1)
     # Under a header that it does not split, a separator is likely a part of the values.
@@ -113,17 +88,17 @@ def _fit(dialect: _Dialect, lines: list[str]) -> tuple[tuple[float, float], _Dia
     return ((rows + split.total()) / len(widths), width + rarity), replace(dialect, width=width)
 
 
-def _rare_dialect(usual: _Dialect, lines: list[str]) -> _Dialect | None:
+def _rare_dialect(usual: Dialect, lines: list[str]) -> Dialect | None:
     """One that splits every line alike, where the usual separators do not split the first."""
     if len(lines) < 2 or _widths(usual, lines[:1]) not in ([0], [1]):
         return None
     for separator in _RARE_SEPARATORS:
-        heading, width, *others = _widths(_Dialect(separator), lines)
+        heading, width, *others = _widths(Dialect(separator), lines)
         # By default R quotes its headings, parts them with spaces, and leaves the first out.
         is_from_r = separator == " " and heading == width - 1 > 1 and lines[0].startswith('"')
         if width < 2 or set(others) - {width} or (heading != width and not is_from_r):
             continue
-        dialect = _Dialect(separator, width=width)
+        dialect = Dialect(separator, width=width)
         rows = list(dialect.reader(lines, strict=False))
         if separator in "~^" or is_from_r:
             return dialect
@@ -146,14 +121,14 @@ def _lists_sensitive_values(lines: list[str]) -> bool:
     return lines[0] == values[0] or not is_letter
 
 
-def _is_one_column(dialect: _Dialect, lines: list[str]) -> bool:
+def _is_one_column(dialect: Dialect, lines: list[str]) -> bool:
     """Under a lone `tags`, the line `red|green` is a value, not a header below a title."""
     if len(lines) < 2 or not _COLUMN_NAME.fullmatch(lines[0].strip()) or not lines[1].strip():
         return False
     return not starts_with_header(list(dialect.reader(lines[1:_SNIFFED_ROWS], strict=False)))
 
 
-def _is_plainly_a_table(dialect: _Dialect, lines: list[str]) -> bool:
+def _is_plainly_a_table(dialect: Dialect, lines: list[str]) -> bool:
     widths = _widths(dialect, lines)
     even = widths.count(dialect.width)
     # A comma that ends a line tells nothing: a greeting has one, and so has an empty last field.
@@ -161,47 +136,5 @@ def _is_plainly_a_table(dialect: _Dialect, lines: list[str]) -> bool:
     commas, spaced = (sum(line.count(mark) for line in inner) for mark in (",", ", "))
     is_split = sum("," in line for line in inner) > 1 or any("," in line for line in inner[:1])
     prose = dialect.separator == "," and (spaced * 2 > commas or not is_split)
-    return dialect.width > 1 and not prose and even >= max(2, 0.7 * len(widths))
-
-
-def _rows(lines: Iterator[str], dialect: _Dialect, text: Text) -> Iterator[list[str]]:
-    """A stray quote spoils only its own row, where a lenient parser would swallow the next ones."""
-    again: deque[str] = deque()
-    taken: list[str] = []
-    length = read_again = 0
-
-    def feed() -> Iterator[str]:
-        nonlocal length
-        while (line := again.popleft() if again else next(lines, None)) is not None:
-            taken.append(line)
-            length += len(line)
-            if length > text.longest_row:
-                return
-            yield line
-
-    while True:
-        try:
-            for row in dialect.reader(feed()):
-                taken.clear()
-                length = 0
-                yield row
-            return
-        except csv.Error:
-            row, rest = _repaired_row(taken, dialect)
-        read_again += sum(map(len, rest))
-        if read_again > 3 * text.longest_row:
-            raise BadFile("too many of its quotes are never closed")
-        again.extendleft(reversed(rest))
-        taken.clear()
-        length = 0
-        yield row
-
-
-def _repaired_row(lines: list[str], dialect: _Dialect) -> tuple[list[str], list[str]]:
-    """The first row in lines that break the rules for quotes, and the lines that are left."""
-    lenient = next(dialect.reader(lines, strict=False), [])
-    paired = sum(line.count(dialect.quote) for line in lines) % 2 == 0
-    if len(lenient) == dialect.width and paired:
-        return lenient, []
-    alone = next(dialect.reader(lines[:1], strict=False), [])
-    return alone if len(alone) == dialect.width else lines[0].split(dialect.separator), lines[1:]
+    is_even = dialect.width > 1 and not prose and even >= max(2, 0.7 * len(widths))
+    return is_even and not _LOG_LINE.match(lines[0])

@@ -1,74 +1,127 @@
-"""From rows of cells, as a CSV file or a sheet has them, to a table."""
+"""From rows of cells, as a CSV file or a sheet has them, to a table's pieces."""
 
 import re
-from collections.abc import Callable, Iterator
-from itertools import dropwhile, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, dropwhile, islice, zip_longest
+from typing import Any
 
 from headwater_analysis.detection import holds_sensitive_value
+from headwater_connectors.kit.formats.errors import BadFile
 from headwater_connectors.kit.formats.header import Cells, find_header, repeats
-from headwater_connectors.kit.formats.naming import safe_names
+from headwater_connectors.kit.formats.naming import may_be_a_name, safe_names
+from headwater_connectors.kit.formats.pieces import BATCH_BYTES, Layout, Passage, Piece, Rows
 from headwater_connectors.kit.formats.settings import MOST_COLUMNS
-from headwater_connectors.kit.formats.table import BadFile, Row, Table, Wanted, pick
 from headwater_graph.model.records import ColumnRecord
 
 _FIRST_ROWS = 100
 _FIRST_CHARACTERS = 2_000_000
 _LONGEST_CELL_COMPARED = 1000
-_UNSAMPLED_VALUE = "a title or the header holds a sensitive value, which no label shows"
+#: What Python spends on holding one cell, in the characters that would take as much.
+_CELL_COST = 8
 _ROW_NAMES = "its header is one cell short, so the first column is taken for R's row names"
 _ROW_NUMBER = re.compile(r"(.*[_ ])?(id|no|nr|row|index)|#", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[]?([$€£¥%]|°[CF]|[kcm]m|[km]g|ms)[)\]]?")
 _TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt):?", re.IGNORECASE)
 
 
-def grid_table(format_name: str, grid: Callable[[], Iterator[Cells]]) -> Table:
-    """Build a table. `grid` streams the rows anew at each call, each cell stripped."""
-
-    def rows() -> Iterator[Cells]:
-        return dropwhile(lambda row: not any(row), grid())
-
-    first = _first_rows(rows())
-    header_at, start = find_header(first)
-    header = () if header_at is None else first[header_at]
-    if header and start < len(first) and _holds_units(first[start]):
-        start += 1
-    hidden = any(holds_sensitive_value(cell) for row in first[:start] for cell in row)
-    remarks: tuple[str, ...] = (_UNSAMPLED_VALUE,) if hidden else ()
-    written = header
-    if header and _lacks_first_name(header, [row for row in first[start:] if any(row)]):
-        header, remarks = ("", *header), (*remarks, _ROW_NAMES)
-    del first
-
-    def body() -> Iterator[Cells]:
-        below = islice(rows(), start, None)
-        return _without_totals(row for row in below if any(row) and not repeats(row, written))
-
-    row_count, width = 0, len(header)
-    empty = {at for at, cell in enumerate(header) if not cell}
-    for row in body():
-        row_count += 1
-        if len(row) > width:
-            empty.update(range(width, _checked_width(row)))
-            width = len(row)
-        if empty:
-            empty = {at for at in empty if at >= len(row) or not row[at]}
-    # Without a header, only its position identifies a column, so the empty ones count too.
-    kept = [at for at in range(width) if not header or at not in empty]
-    names = safe_names(header[at] if at < len(header) else "" for at in kept)
-
-    def read(wanted: Wanted) -> Iterator[Row]:
-        for row in pick(body(), wanted):
-            yield [row[at] or None if at < len(row) else None for at in kept]
-
-    # SQL is matched to columns by their position, and takes `column2` for one without a name.
-    positions_hold = kept == list(range(len(kept))) and not any(
-        cell == f"column{position}" for position, cell in enumerate(header, 1)
-    )
-    columns = tuple(map(ColumnRecord, names))
-    return Table(format_name, columns, row_count, read, positions_hold, remarks=remarks)
+def grid_pieces(rows: Iterable[Cells], table: str = "") -> Iterator[Piece]:
+    """Find the header among rows of stripped cells, and yield the table in batches."""
+    rest = iter(rows)
+    grid = Grid(rest, table)
+    yield from grid.top()
+    yield from grid.batches(rest)
+    yield from grid.end()
 
 
-def _lacks_first_name(header: Cells, rows: list[Cells]) -> bool:
+class Grid:
+    """Follows a table's shape as its rows pass."""
+
+    def __init__(self, rows: Iterator[Cells], table: str = "") -> None:
+        """Takes the first rows, which show the header."""
+        self._table = table
+        self._first = _first_rows(dropwhile(lambda row: not any(row), rows))
+        first = [[cell[:_LONGEST_CELL_COMPARED] for cell in row] for row in self._first]
+        self._header_at, self._start = find_header(first)
+        #: As it is written, and so as it may be repeated.
+        self.header: Cells = () if self._header_at is None else first[self._header_at]
+        if self.header and self._start < len(first) and _holds_units(first[self._start]):
+            self._start += 1
+        self._headings: Cells = self.header
+        self._remarks: tuple[str, ...] = ()
+        below = [row for row in first[self._start :] if any(row)]
+        if self.header and _lacks_first_name(self.header, below):
+            self._headings, self._remarks = ("", *self.header), (_ROW_NAMES,)
+        self._keys = safe_names(self._headings)
+        self._empty = {at for at, cell in enumerate(self._headings) if not cell}
+        #: The latest row waits, since a table's last row may be its totals.
+        self._held: list[Cells] = []
+
+    def top(self) -> Iterator[Piece]:
+        """Yield the titles, the headings that can be no names, and the first rows."""
+        above = [
+            [cell for cell in row if at != self._header_at or not may_be_a_name(cell)]
+            for at, row in enumerate(self._first[: self._start])
+        ]
+        if any(map(any, above)):
+            place = f"the top of {self._table}" if self._table else "the top of the table"
+            yield Passage("\n".join(map("\t".join, above)), place)
+        self._held = [row for row in self._first[self._start :] if self._is_data(row)]
+        self._first = []
+
+    def batches(self, rows: Iterable[Cells]) -> Iterator[Rows]:
+        size = 0
+        for row in filter(self._is_data, rows):
+            if size >= BATCH_BYTES:
+                yield from self._flush()
+                size = 0
+            self._held.append(row)
+            size += _CELL_COST * len(self._keys or row) + len("".join(row))
+
+    def columns(self, arrays: list[Any]) -> Iterator[Rows]:
+        """Yield Arrow's columns of stripped text, in which each row is data and none the last."""
+        from pyarrow import compute
+
+        yield from self._flush()
+        self._widen(len(arrays))
+        filled = (at for at in self._empty if at < len(arrays))
+        self._empty -= {at for at in filled if compute.max(arrays[at]).as_py()}
+        yield Rows(len(arrays[0]), dict(zip(self._keys, arrays, strict=False)), self._table)
+
+    def end(self) -> Iterator[Piece]:
+        if self._held and _is_total(self._held[-1]):
+            self._held.pop()
+        yield from self._flush()
+        # Without a header, only its position identifies a column, so the empty ones count too.
+        kept = [at for at in range(len(self._keys)) if not self.header or at not in self._empty]
+        headings = self._headings
+        names = self._keys
+        if len(kept) < len(names):
+            names = safe_names(headings[at] if at < len(headings) else "" for at in kept)
+        # SQL is matched to columns by their position, and takes `column2` for one without a name.
+        positions_hold = kept == list(range(len(kept))) and not any(
+            cell == f"column{position}" for position, cell in enumerate(headings, 1)
+        )
+        columns = {self._keys[at]: ColumnRecord(name) for at, name in zip(kept, names, strict=True)}
+        yield Layout(columns, self._table, positions_hold, self._remarks)
+
+    def _is_data(self, row: Cells) -> bool:
+        return any(row) and not repeats(row, self.header)
+
+    def _flush(self) -> Iterator[Rows]:
+        rows, self._held = self._held, []
+        if rows:
+            self._widen(max(map(len, rows)))
+            columns = list(zip_longest(*rows, fillvalue=""))
+            self._empty -= {at for at in self._empty if at < len(columns) and any(columns[at])}
+            yield Rows(len(rows), dict(zip(self._keys, columns, strict=False)), self._table)
+
+    def _widen(self, width: int) -> None:
+        if (known := len(self._keys)) < _checked(width):
+            self._empty.update(range(known, width))
+            self._keys = safe_names(islice(chain(self._keys, [""] * width), width))
+
+
+def _lacks_first_name(header: Cells, rows: Sequence[Cells]) -> bool:
     """R's `write.table` starts each row with a unique name, and gives that column no heading."""
     if any(len(row) != len(header) + 1 for row in rows) or not any(row[-1] for row in rows):
         return False
@@ -88,26 +141,19 @@ def _first_rows(rows: Iterator[Cells]) -> list[Cells]:
     first: list[Cells] = []
     characters = 0
     for row in islice(rows, _FIRST_ROWS):
-        _checked_width(row)
-        first.append([cell[:_LONGEST_CELL_COMPARED] for cell in row])
-        characters += len(row) + sum(map(len, first[-1]))
+        first.append(row)
+        characters += _checked(len(row)) + sum(map(len, row))
         if characters > _FIRST_CHARACTERS:
             break
     return first
 
 
-def _checked_width(row: Cells) -> int:
-    if len(row) > MOST_COLUMNS:
+def _checked(width: int) -> int:
+    if width > MOST_COLUMNS:
         raise BadFile(f"it has more than the limit of {MOST_COLUMNS:,} columns")
-    return len(row)
+    return width
 
 
-def _without_totals(rows: Iterator[Cells]) -> Iterator[Cells]:
-    last = next(rows, None)
-    if last is None:
-        return
-    for row in rows:
-        yield last
-        last = row
-    if not _TOTAL.fullmatch(next(filter(None, last))) or any(map(holds_sensitive_value, last)):
-        yield last
+def _is_total(row: Cells) -> bool:
+    is_labelled = _TOTAL.fullmatch(next(filter(None, row)))
+    return bool(is_labelled) and not any(map(holds_sensitive_value, row))

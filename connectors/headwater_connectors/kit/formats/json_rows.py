@@ -3,9 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 
+from headwater_connectors.kit.formats.errors import BadFile, OtherFormat
+from headwater_connectors.kit.formats.file_names import Format
 from headwater_connectors.kit.formats.naming import may_be_a_name, safe_names
-from headwater_connectors.kit.formats.table import BadFile, NotATable, Row, Table, Wanted, pick
+from headwater_connectors.kit.formats.pieces import FileType, Layout, Piece, Rows
 from headwater_connectors.kit.formats.text import Text
 from headwater_graph.model.records import ColumnRecord
 
@@ -15,6 +18,8 @@ OTHER_KEYS = "(other keys)"
 #: Beyond so many, the keys are data themselves.
 _MOST_KEYS = 2000
 _CHUNK = 1 << 16
+_BATCH_ROWS = 5000
+_OBJECT = re.compile(r'\s*\{\s*"')
 _ARRAY_OF_OBJECTS = re.compile(r"\s*\[\s*\{")
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 # A float would round a long number.
@@ -23,47 +28,38 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_constant=str, strict=False)
 _Object = dict[str, object]
 
 
-def read_json(text: Text, must_prove: bool = False) -> Table:
-    """Read objects as rows. With `must_prove`, as for `.json`, refuse what may be settings."""
+def read_json(text: Text) -> Iterator[Piece]:
+    """Read objects as rows. Unless its name says JSON Lines, refuse what may be settings."""
     is_array = _ARRAY_OF_OBJECTS.match(text.start) is not None
-    if (
-        must_prove
-        and not is_array
-        and _object_in(next(filter(str.strip, text.lines()), "")) is None
-    ):
-        raise NotATable("it holds neither JSON Lines nor an array of objects")
-    objects = _items if is_array else _lines
-    is_named: dict[str, bool] = {}
+    if text.named is not Format.JSON_LINES and not is_array:
+        first = next(filter(str.strip, text.lines()), "") if _OBJECT.match(text.start) else ""
+        if _object_in(first) is None:
+            raise OtherFormat("it holds neither JSON Lines nor an array of objects")
+    yield FileType("JSON" if is_array else "JSON Lines")
+    #: The column of each key that may be a name.
+    names: dict[str, str] = {}
+    seen: set[str] = set()
     row_count = broken = 0
     has_others = False
-    for each in objects(text):
-        if each is None:
-            broken += 1
-            continue
-        row_count += 1
-        if not each.keys() <= is_named.keys():
-            for key in each:
-                if key not in is_named and len(is_named) < _MOST_KEYS:
-                    is_named[key] = may_be_a_name(key)
-                has_others = has_others or not is_named.get(key)
+    items = _items(text) if is_array else _lines(text)
+    while batch := list(islice(items, _BATCH_ROWS)):
+        objects = [each for each in batch if each is not None]
+        row_count, broken = row_count + len(objects), broken + len(batch) - len(objects)
+        new = dict.fromkeys(key for each in objects for key in each if key not in seen)
+        taken = list(islice(new, _MOST_KEYS - len(seen)))
+        seen.update(taken)
+        keys = [*names, *filter(may_be_a_name, taken)]
+        names = dict(zip(keys, safe_names(keys), strict=True))
+        columns = {name: [each.get(key) for each in objects] for key, name in names.items()}
+        others = [{k: v for k, v in each.items() if k not in names} or None for each in objects]
+        if any(others):
+            columns[OTHER_KEYS], has_others = list(others), True
+        yield Rows(len(objects), columns)
     if broken > row_count:
         raise BadFile("most of its lines are not JSON objects")
-    keys = dict.fromkeys(key for key, named in is_named.items() if named)
-    names = safe_names([*keys, OTHER_KEYS] if has_others else keys)
-
-    def read(wanted: Wanted) -> Iterator[Row]:
-        for each in pick((found for found in objects(text) if found is not None), wanted):
-            row = [each.get(key) for key in keys]
-            if has_others:
-                others = {key: value for key, value in each.items() if key not in keys}
-                row.append(json.dumps(others, ensure_ascii=False) if others else None)
-            yield row
-
-    return Table(
-        "JSON" if is_array else "JSON Lines",
-        tuple(map(ColumnRecord, names)),
-        row_count,
-        read,
+    every = [*names.values(), OTHER_KEYS] if has_others else names.values()
+    yield Layout(
+        {name: ColumnRecord(name) for name in every},
         columns_complete=not has_others,
         remarks=(f"lines that are not JSON objects were left out ({broken:,})",) if broken else (),
     )

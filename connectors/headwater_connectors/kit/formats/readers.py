@@ -1,87 +1,145 @@
-"""Which files are data, and which reader each needs."""
+"""Chooses a file's reader by its content, and reads the files inside it too."""
 
 import re
-from enum import Enum, auto
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pkgutil import resolve_name
 
 from headwater_connectors.kit.formats.content import Content
-from headwater_connectors.kit.formats.delimited import read_delimited
-from headwater_connectors.kit.formats.json_rows import read_json
-from headwater_connectors.kit.formats.table import BadFile, NotATable, Table
-from headwater_connectors.kit.formats.text import Text
+from headwater_connectors.kit.formats.errors import (
+    BadFile,
+    Opaque,
+    OtherFormat,
+    OverLimit,
+    cause_without_content,
+)
+from headwater_connectors.kit.formats.file_names import Format, format_of
+from headwater_connectors.kit.formats.naming import tidy
+from headwater_connectors.kit.formats.pieces import FileType, Layout, Member, Piece
+from headwater_connectors.kit.formats.text import Text, read_text
+from headwater_graph.common.text import NotText, valid_text
 
+# Readers are named and not imported, since their libraries are slow to load and few are needed.
+# Each yields pieces in one pass. Where it cannot go on it raises, and what it gave still counts.
 
-class Format(Enum):
-    CSV = auto()
-    TSV = auto()
-    JSON_LINES = auto()
-    PARQUET = auto()
-    EXCEL = auto()
-    #: These two are read only where the content proves to be rows.
-    MAYBE_TEXT = auto()
-    MAYBE_JSON = auto()
-    #: Data that we cannot read, which the scan says.
-    UNSUPPORTED = auto()
-
-    @property
-    def is_certain(self) -> bool:
-        return self not in (Format.MAYBE_TEXT, Format.MAYBE_JSON, Format.UNSUPPORTED)
-
-
-_SUFFIXES = {
-    Format.CSV: "csv psv",
-    Format.TSV: "tsv tab",
-    Format.JSON_LINES: "jsonl ndjson",
-    Format.PARQUET: "parquet parq pq",
-    Format.EXCEL: "xlsx xlsm xls",
-    Format.MAYBE_TEXT: "txt dat",
-    Format.MAYBE_JSON: "json",
-    Format.UNSUPPORTED: "7z arrow avro bz2 feather gpg lz4 ods orc pgp tar tgz xlsb xz zip zst",
+#: By how a file starts, the reader that takes its `Content`.
+_BINARY_READERS = {
+    rb"PAR1[^\n -~]": "parquet:read_parquet",
+    rb"PK\x03\x04": "workbooks:read_xlsx",
+    rb"\xd0\xcf\x11\xe0": "workbooks:read_xls",
+    rb"crc\0\0\0": "readers:read_checksums",
 }
-_BY_SUFFIX = {suffix: each for each, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-#: As Spark, DuckDB, Snowflake, Hive and Redshift name the parts of one output.
-PART_NAME = re.compile(r"part[-._]([mr]-)?\d|data_\d+[._]|\d{6}_\d+(\.|$)|\d{4}_part_\d")
+#: Each takes a `Text`, and raises `OtherFormat` to leave it to the next.
+_TEXT_READERS = (
+    "json_rows:read_json",
+    "delimited:read_delimited",
+)
 
 
-def format_of(name: str) -> Format | None:
-    # Excel keeps a lock file beside an open workbook.
-    if name.startswith(("~$", ".")):
-        return None
-    _, dot, suffix = name.lower().removesuffix(".gz").removesuffix(".gzip").rpartition(".")
-    if dot:
-        return _BY_SUFFIX.get(suffix)
-    return Format.CSV if PART_NAME.match(name) else None
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A file's reading stopped, or never began."""
+
+    #: A clause that quotes nothing of the file.
+    cause: str
+    #: It is sound, and no scan will ever see into it.
+    is_opaque: bool = False
+    #: Its structure is damaged, but all of its text was read.
+    is_read_as_text: bool = False
 
 
-def read_tables(content: Content, named: Format) -> list[Table]:
-    """Read a file's tables. Its content decides the format if it can, since names mislead."""
-    # The binary formats' libraries are slow to import, and most scans need none of them.
-    start = content.start(8)
-    if start.startswith(b"PAR1") and not start.decode("latin-1").isprintable():
-        from headwater_connectors.kit.formats.parquet import read_parquet
+@dataclass(frozen=True, slots=True)
+class Done:
+    """The last that is said of a file."""
 
-        return [read_parquet(content)]
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from headwater_connectors.kit.formats.workbooks import read_xls, read_xlsx
-
-        return read_xlsx(content) if start.startswith(b"PK") else read_xls(content)
-    if not start and named in (Format.PARQUET, Format.EXCEL):
-        raise BadFile("it is empty")
-    if named is Format.PARQUET:
-        raise BadFile("it is not a Parquet file")
-    text = _text(content, named)
-    if named in (Format.JSON_LINES, Format.MAYBE_JSON) or re.match(r'\{\s*"', text.start):
-        return [read_json(text, must_prove=not named.is_certain)]
-    if named is Format.EXCEL:
-        # Web applications export tab-separated text under this name.
-        try:
-            return [read_delimited(text, "\t", must_prove=True)]
-        except NotATable:
-            raise BadFile("it is not an Excel workbook") from None
-    return [read_delimited(text, "\t" if named is Format.TSV else ",", not named.is_certain)]
+    #: Of its unpacked content. None after a failure.
+    digest: str | None
 
 
-def _text(content: Content, named: Format) -> Text:
+#: The path of each member that leads to a file. Empty for the outermost.
+Inside = tuple[tuple[str, ...], ...]
+Event = tuple[Inside, Piece | Failure | Done]
+
+
+def read_file(content: Content, at: Inside = ()) -> Iterator[Event]:
+    """Yield the pieces of a file and of all inside it. A failure costs only the file that fails."""
+    digest = None
+    taken: set[tuple[str, ...]] = set()
     try:
-        return Text(content)
-    except BadFile as binary:
-        raise binary if named.is_certain else NotATable(str(binary)) from None
+        for piece in _pieces(content):
+            yield at, piece
+            if isinstance(piece, Member):
+                yield from read_file(piece.content, (*at, _distinct(piece.path, taken)))
+        digest = content.digest()
+    except Exception as error:
+        yield at, Failure(cause_without_content(error), isinstance(error, Opaque))
+        if at and isinstance(error, OverLimit):
+            yield at, Done(None)
+            raise
+    yield at, Done(digest)
+
+
+def _distinct(path: tuple[str, ...], taken: set[tuple[str, ...]]) -> tuple[str, ...]:
+    """An archive can name a member anything, and two members alike."""
+    names = (tidy(name) for each in path for name in re.split(r"[/\\]", valid_text(each)))
+    *folders, name = [name for name in names if name not in ("", ".", "..")] or ["file"]
+    if (*folders, name) in taken:
+        name = f"{name} ({len(taken) + 1})"
+    taken.add((*folders, name))
+    return (*folders, name)
+
+
+def _pieces(content: Content) -> Iterator[Piece | Failure]:
+    for signature, reader in _BINARY_READERS.items():
+        if re.match(signature, content.start, re.DOTALL):
+            yield from resolve_name(f"{__package__}.{reader}")(content)
+            return
+    named = format_of(content.name)
+    if not content.start and named in (Format.PARQUET, Format.EXCEL):
+        raise BadFile("it is empty")
+    try:
+        text = Text(content)
+    except NotText as error:
+        if named is Format.PARQUET:
+            raise BadFile("it is not a Parquet file") from None
+        if named and named.is_certain:
+            raise BadFile(f"it is not text: {error.cause}") from None
+        raise Opaque(f"its format is not one that can be read ({error.cause})") from None
+    yield from _text_pieces(text)
+
+
+def _text_pieces(text: Text) -> Iterator[Piece | Failure]:
+    """Whatever has no structure, or a damaged one, is still read as text."""
+    if text.content.is_plain:
+        yield from read_text(text)
+        return
+    has_table = False
+    try:
+        for piece in _structured(text):
+            has_table = has_table or isinstance(piece, Layout)
+            yield piece
+    except OverLimit:
+        raise
+    except BadFile as error:
+        yield Failure(str(error), is_read_as_text=True)
+        yield from read_text(text)
+    else:
+        # An error page is often saved under the export's name.
+        if text.named and text.named.is_certain and not has_table:
+            yield Failure("it holds no table, although its name says so", is_read_as_text=True)
+
+
+def _structured(text: Text) -> Iterator[Piece]:
+    if text.named is Format.PARQUET:
+        raise BadFile("it is not a Parquet file")
+    for reader in _TEXT_READERS:
+        with suppress(OtherFormat):
+            yield from resolve_name(f"{__package__}.{reader}")(text)
+            return
+    yield from read_text(text)
+
+
+def read_checksums(content: Content) -> Iterator[Piece]:
+    """Hadoop writes such a file beside each part. It holds no values."""
+    yield FileType("checksums")

@@ -10,7 +10,11 @@ MOST_COLUMNS = 16_384
 
 class FileLimits(EnvironmentSettings):
     max_row_characters: PositiveInt = 10_000_000
-    #: How many times its own size a gzip file or a workbook may unpack to.
+    #: How many times its own size a compressed file, an archive or a document may unpack to.
     max_compression_ratio: PositiveInt = 200
+    #: How many archives, compressed files and messages may lie inside each other.
+    max_archive_depth: PositiveInt = 10
+    #: What one file may unpack to in all, with everything inside it.
+    max_unpacked_bytes: PositiveInt = 100_000_000_000
     #: What a format makes us hold at once: a workbook's strings, an .xls file, a Parquet chunk.
     max_file_memory_bytes: PositiveInt = 1_000_000_000

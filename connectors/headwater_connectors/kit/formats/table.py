@@ -1,72 +1,62 @@
-"""The table that every file format is read into."""
+"""One table of a file, for reading its rows again."""
 
-import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
-from headwater_graph.model.records import ColumnRecord
-
-T = TypeVar("T")
-Row = Sequence[object]
-#: Row numbers from 0, ascending. None means every row.
-Wanted = Sequence[int] | None
-
-
-class BadFile(Exception):
-    """A file cannot be read. The message is a clause that quotes nothing of the file."""
-
-
-class NotATable(BadFile):
-    """A sound file that holds something else, such as prose or settings."""
-
-
-class SensitiveProse(NotATable):
-    """Prose holds a sensitive value. It has no column to label, so a warning says so."""
+from headwater_analysis.detection.examiners import Values
+from headwater_connectors.kit.base import ScanError
+from headwater_connectors.kit.formats.assets import table_urn, urn_of
+from headwater_connectors.kit.formats.examining import examine
+from headwater_connectors.kit.formats.pieces import Layout, Rows, values_in
+from headwater_connectors.kit.formats.readers import Event, Failure, Inside
+from headwater_connectors.kit.wording import shown
+from headwater_graph.model.urn import Urn
 
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    #: Shown as the asset's native type.
-    format: str
-    columns: tuple[ColumnRecord, ...]
+    urn: Urn
+    layout: Layout
     row_count: int
-    #: Opens the file again, and streams these rows with a value for each column.
-    read: Callable[[Wanted], Iterator[Row]]
-    columns_complete: bool = True
-    sheet: str | None = None
-    #: Clauses for the job's warnings.
-    remarks: tuple[str, ...] = ()
+    _inside: Inside
+    _read: Callable[[], Iterable[Event]]
+
+    @property
+    def types(self) -> dict[str, str | None]:
+        """The type of each column, by its name and in order."""
+        return {column.name: column.data_type for column in self.layout.columns.values()}
+
+    def batches(self) -> Iterator[Mapping[str, Values]]:
+        """Stream every row, by the columns' names."""
+        for at, piece in self._read():
+            if at == self._inside and isinstance(piece, Failure):
+                raise _cannot_read(self.urn, piece)
+            if at == self._inside and isinstance(piece, Rows) and piece.table == self.layout.table:
+                nulls = [None] * piece.count
+                yield {c.name: piece.columns.get(k, nulls) for k, c in self.layout.columns.items()}
+
+    def values(self, column: str) -> Iterator[object]:
+        if column not in self.types:
+            raise ScanError(f"{shown(self.urn)} no longer has the column {column}.")
+        for batch in self.batches():
+            yield from values_in(batch[column])
 
 
-def rows_to_sample(row_count: int, size: int) -> Wanted:
-    """Pick a random row from each of `size` equal stretches, so that no period skews it."""
-    if row_count <= size:
-        return None
-    chance = random.Random(row_count)
-    return [
-        chance.randrange(row_count * at // size, row_count * (at + 1) // size) for at in range(size)
-    ]
+def find_table(urn: Urn, file: Urn, read: Callable[[], Iterable[Event]]) -> Table | None:
+    """Find a table in the file that `read` reads. Raises `ScanError` if that cannot be told."""
+    for examined in examine(read(), file.name, None):
+        place = urn_of(file, examined.inside)
+        for table in examined.tables:
+            # A workbook that has lost its other sheets goes by the file's name.
+            names = [table_urn(place, examined, table)]
+            names += [place.child(table.layout.table)] if table.layout.table else []
+            if urn in names and not examined.failure:
+                return Table(urn, table.layout, table.rows, examined.inside, read)
+        # A count that left a part out would pass for a full one.
+        if examined.failure and urn.within(place):
+            raise _cannot_read(place, examined.failure)
+    return None
 
 
-def pick(rows: Iterable[T], wanted: Wanted) -> Iterator[T]:
-    if wanted is None:
-        yield from rows
-        return
-    numbers = set(wanted)
-    for number, row in enumerate(rows):
-        if number in numbers:
-            yield row
-            if number == wanted[-1]:
-                return
-
-
-def cause_without_content(error: Exception) -> str:
-    """Say why reading failed, without the library's message, which may quote the file."""
-    if isinstance(error, BadFile):
-        return str(error)
-    if isinstance(error, PermissionError):
-        return "permission denied"
-    if isinstance(error, FileNotFoundError):
-        return "it is not there"
-    return f"it is damaged, or reading it failed ({type(error).__name__})"
+def _cannot_read(urn: Urn, failure: Failure) -> ScanError:
+    return ScanError(f"Cannot read {shown(urn)}: {failure.cause}.")

@@ -1,4 +1,4 @@
-"""Text in whatever encoding it was saved, a line at a time."""
+"""Text in whatever encoding it was saved, a line or a block at a time."""
 
 import io
 import re
@@ -6,40 +6,47 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from headwater_connectors.kit.formats.content import Content
-from headwater_connectors.kit.formats.table import BadFile
-from headwater_graph.common.text import NotText, encoding_of
+from headwater_connectors.kit.formats.errors import BadFile
+from headwater_connectors.kit.formats.file_names import format_of
+from headwater_connectors.kit.formats.pieces import BATCH_BYTES, FileType, Passage, Piece
+from headwater_graph.common.text import encoding_of
 
-_START_BYTES = 65_536
 #: What a copy from a chat or a wiki brings along.
 _FENCE = re.compile(r"```\w*\n?")
+#: Each matches up to the last place of its kind. The earlier ones are less likely within a value.
+_BREAKS = tuple(
+    map(re.compile, (r"(?s).*\n", r"(?s).*[a-z.] (?=[A-Za-z])", r"(?s).*[,;>]", r"(?s).*\s"))
+)
+#: So far from a block's end is a break looked for.
+_BREAK_REACH = 100_000
 
 
 class Text:
     def __init__(self, content: Content) -> None:
-        self._content = content
+        """Raises `NotText`."""
+        self.content = content
+        self.named = format_of(content.name)
         self.longest_row = content.limits.max_row_characters
-        start = content.start(_START_BYTES)
-        try:
-            self._encoding = encoding_of(start)
-        except NotText as error:
-            raise BadFile(f"it is not text: {error.cause}") from None
-        text = start.decode(self._encoding, "replace")
+        self._encoding = encoding_of(content.start)
+        text = content.start.decode(self._encoding, "replace")
         self.start = text[fence.end() :] if (fence := _FENCE.match(text)) else text
 
     @contextmanager
     def open(self) -> Iterator[io.TextIOWrapper]:
-        with self._content.open() as stream:
+        with self.content.open() as stream:
             yield io.TextIOWrapper(stream, self._encoding, "replace")
 
     def lines(self) -> Iterator[str]:
         """Stream the lines, each ending in LF whatever the file has."""
         with self.open() as text:
-            while line := text.readline(self.longest_row + 1):
-                self.check_length(len(line))
-                if _FENCE.fullmatch(line):
-                    continue
-                # DOS programs end a file with Ctrl-Z, and joining files leaves marks inside.
-                yield line.lstrip("\ufeff\x1a")
+            yield from self.lines_from(text)
+
+    def lines_from(self, text: io.TextIOBase) -> Iterator[str]:
+        while line := text.readline(self.longest_row + 1):
+            self.check_length(len(line))
+            # DOS programs end a file with Ctrl-Z, and joining files leaves marks inside.
+            if (line := line.lstrip("\ufeff\x1a")) and not _FENCE.fullmatch(line):
+                yield line
 
     def check_length(self, row: int) -> None:
         if row > self.longest_row:
@@ -47,3 +54,16 @@ class Text:
                 f"a row is longer than the limit of {self.longest_row:,} characters"
                 " (HEADWATER_MAX_ROW_CHARACTERS)"
             )
+
+
+def read_text(text: Text) -> Iterator[Piece]:
+    """Read any text as it stands. Its lines may be of any length."""
+    yield FileType("text")
+    with text.open() as stream:
+        rest = ""
+        while len(block := rest + stream.read(BATCH_BYTES)) - len(rest) == BATCH_BYTES:
+            breaks = (each.match(block, len(block) - _BREAK_REACH) for each in _BREAKS)
+            end = found.end() if (found := next(filter(None, breaks), None)) else len(block)
+            yield Passage(block[:end])
+            rest = block[end:]
+        yield Passage(block)

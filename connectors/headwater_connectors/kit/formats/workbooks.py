@@ -4,11 +4,10 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from datetime import datetime, time
-from functools import partial
+from itertools import chain, dropwhile, islice
 from typing import IO, Any
 
 import openpyxl
@@ -16,66 +15,69 @@ import xlrd
 
 from headwater_analysis.detection import holds_sensitive_value
 from headwater_connectors.kit.formats.content import Content
-from headwater_connectors.kit.formats.grid import grid_table
+from headwater_connectors.kit.formats.errors import BadFile, Opaque
+from headwater_connectors.kit.formats.grid import grid_pieces
 from headwater_connectors.kit.formats.header import Cells
 from headwater_connectors.kit.formats.naming import safe_names
-from headwater_connectors.kit.formats.table import BadFile, Table
+from headwater_connectors.kit.formats.pieces import FileType, Passage, Piece
 
 _MOST_ROWS = 1_048_576
-_LONGEST_NOTE = 5
+_LONGEST_NOTE = 6
+_NOTE_ROWS = 100
 _HARMLESS_BYTES = 10_000_000
 _CHUNK = 1 << 20
 _PADDED = re.compile(r"0[0 \\-]*0")
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
-def read_xlsx(content: Content) -> list[Table]:
+def read_xlsx(content: Content) -> Iterator[Piece]:
+    yield FileType("Excel", "sheet")
     with content.open_for_seeking() as stream:
         _check_archive(stream, content)
-    # Loading the strings anew for each sheet would make a workbook of many sheets very slow.
     with _xlsx(content) as book:
-        loaded = [book]
+        sheets = book.worksheets
+        yield from _sheets([sheet.title for sheet in sheets], map(_xlsx_rows, sheets))
+
+
+def read_xls(content: Content) -> Iterator[Piece]:
+    yield FileType("Excel", "sheet")
+    with _xls(content) as book:
 
         def rows(index: int) -> Iterator[Cells]:
-            if loaded:
-                yield from _xlsx_rows(loaded[0].worksheets[index])
-                return
-            with _xlsx(content) as again:
-                yield from _xlsx_rows(again.worksheets[index])
+            for row in book.sheet_by_index(index).get_rows():
+                yield _trimmed([_xls_text(cell, book.datemode) for cell in row])
+            book.unload_sheet(index)
 
-        tables = _tables([sheet.title for sheet in book.worksheets], rows)
-        loaded.clear()
-    return tables
+        yield from _sheets(book.sheet_names(), map(rows, range(book.nsheets)))
 
 
-def read_xls(content: Content) -> list[Table]:
-    with _xls(content) as book:
-        titles = book.sheet_names()
-
-    def rows(index: int) -> Iterator[Cells]:
-        with _xls(content) as again:
-            for row in again.sheet_by_index(index).get_rows():
-                yield _trimmed([_xls_text(cell, again.datemode) for cell in row])
-
-    return _tables(titles, rows)
-
-
-def _tables(titles: list[str], rows: Callable[[int], Iterator[Cells]]) -> list[Table]:
-    sheets = [
-        replace(grid_table("Excel", partial(rows, index)), sheet=name)
-        for index, name in enumerate(safe_names(titles, "sheet"))
-    ]
-    filled = [sheet for sheet in sheets if sheet.columns]
-    return [sheet for sheet in filled if not _is_note(sheet)] or filled or sheets[:1]
+def _sheets(titles: list[str], sheets: Iterable[Iterator[Cells]]) -> Iterator[Piece]:
+    """Yield each sheet that holds anything. Beside a table, a note is only text."""
+    notes: list[tuple[str, list[Cells]]] = []
+    has_table = False
+    for name, rows in zip(safe_names(titles, "sheet"), sheets, strict=True):
+        first = list(islice(dropwhile(lambda row: not any(row), rows), _NOTE_ROWS))
+        if len(first) < _NOTE_ROWS and _is_note(first):
+            notes += [(name, first)] if first else []
+        else:
+            has_table = True
+            yield from grid_pieces(chain(first, rows), name)
+    for name, first in notes:
+        if has_table:
+            yield Passage("\n".join(map("".join, first)), f"sheet {name}")
+        else:
+            yield from grid_pieces(first, name)
 
 
-def _is_note(sheet: Table) -> bool:
+def _is_note(rows: list[Cells]) -> bool:
     """A lone cell, or a few lines of prose with nothing sensitive in them."""
-    if len(sheet.columns) > 1 or sheet.row_count > _LONGEST_NOTE:
+    lines = [cell for row in rows for cell in row if cell]
+    if len(lines) < 2:
+        return not any(map(holds_sensitive_value, lines))
+    if len({len(row) for row in rows if row}) > 1 or len(lines) > sum(map(any, rows)):
         return False
-    lines = [str(cell) for row in sheet.read(None) for cell in row]
-    is_prose = sheet.columns[0].name.count(" ") > 1 and all(" " in line for line in lines)
-    return not lines or (is_prose and not any(map(holds_sensitive_value, lines)))
+    is_prose = lines[0].count(" ") > 1 and all(" " in line for line in lines)
+    return is_prose and len(lines) <= _LONGEST_NOTE and not any(map(holds_sensitive_value, lines))
 
 
 def _check_archive(stream: IO[bytes], content: Content) -> None:
@@ -136,7 +138,7 @@ def _xls(content: Content) -> Iterator[Any]:
             data += chunk
             content.check_memory(len(data))
     if _ENCRYPTED in data:
-        raise BadFile("it is protected by a password")
+        raise Opaque("it is encrypted")
     # Its log quotes the file, and would go to standard output.
     with xlrd.open_workbook(
         file_contents=bytes(data), on_demand=True, ragged_rows=True, logfile=io.StringIO()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from headwater_connectors.kit.addresses import PathConnector, local_path, status_of
 from headwater_connectors.kit.base import ScanError
-from headwater_connectors.kit.formats.readers import format_of
+from headwater_connectors.kit.formats.file_names import format_of
 from headwater_connectors.kit.sql_scripts import is_sql_name
 from headwater_connectors.kit.walk import Unlisted, walk
 from headwater_connectors.kit.wording import listed, printable

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from itertools import islice
 
 from headwater_analysis.sql.text.keywords import STARTER
-from headwater_connectors.kit.formats.table import BadFile
+from headwater_connectors.kit.formats.errors import BadFile
 from headwater_connectors.pipelines.query_history.export_columns import (
     TEXT,
     Row,

@@ -1,5 +1,6 @@
 """Which files are logs or exported histories, told by their content."""
 
+import lzma
 import re
 import zlib
 from collections.abc import Collection, Iterator
@@ -8,17 +9,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from headwater_connectors.kit.formats.content import Content
-from headwater_connectors.kit.formats.readers import Format, format_of
+from headwater_connectors.kit.formats.errors import BadFile
+from headwater_connectors.kit.formats.file_names import Format, format_of
 from headwater_connectors.kit.formats.settings import FileLimits
-from headwater_connectors.kit.formats.table import BadFile
 from headwater_connectors.kit.formats.text import Text
 from headwater_connectors.kit.sql_scripts import is_sql_name
 from headwater_connectors.kit.walk import Unlisted, walk
 from headwater_connectors.kit.wording import cause_of, printable
 from headwater_connectors.pipelines.query_history import export_rows, log_entries
+from headwater_graph.common.text import NotText
 
 #: What reading a file, or unpacking it, may raise.
-FILE_ERRORS = (OSError, EOFError, zlib.error, BadFile, UnicodeError)
+FILE_ERRORS = (OSError, EOFError, zlib.error, BadFile, NotText, UnicodeError, lzma.LZMAError)
 
 _LOG_NAME = re.compile(r"(?i)\.(log|csv|json)\b|^postgres|^logfile")
 
@@ -86,6 +88,8 @@ def _is_others(name: str) -> bool:
 def failure(path: Path, error: Exception) -> str:
     if isinstance(error, BadFile):
         cause = str(error)
+    elif isinstance(error, NotText):
+        cause = f"it is not text: {error.cause}"
     elif isinstance(error, OSError) and error.strerror:
         cause = cause_of(error)
     else:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from headwater_analysis.detection.blanking import blanked
-from headwater_connectors.kit.formats.table import BadFile
+from headwater_connectors.kit.formats.errors import BadFile
 from headwater_connectors.kit.history.logged import LoggedStatement
 from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_connectors.kit.wording import printable

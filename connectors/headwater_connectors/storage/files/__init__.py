@@ -1,17 +1,26 @@
-"""Data files in a folder or a bucket, or one such file."""
+"""The files in a folder or a bucket, or one file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import tzinfo
+from itertools import chain
 from pathlib import Path
 
-from headwater_connectors.kit.addresses import PathConnector, local_path, scheme_of
-from headwater_connectors.kit.base import NotSampled, Sample, ScanError, Target
-from headwater_connectors.kit.formats.readers import Format, format_of
-from headwater_connectors.kit.formats.table import Table, cause_without_content, rows_to_sample
-from headwater_connectors.kit.sql_scripts import holds_sql, scan_scripts
-from headwater_connectors.storage.files.inventory import Inventory, shown
+from headwater_analysis.detection.examiners import Values
+from headwater_connectors.kit.addresses import (
+    DATABASE_SUFFIXES,
+    PathConnector,
+    local_path,
+    scheme_of,
+)
+from headwater_connectors.kit.base import ScanError, Target
+from headwater_connectors.kit.formats.file_names import format_of
+from headwater_connectors.kit.formats.table import Table
+from headwater_connectors.kit.sql_scripts import holds_sql, is_sql_name, scan_scripts
+from headwater_connectors.kit.walk import walk
+from headwater_connectors.kit.wording import shown
+from headwater_connectors.storage.files.inventory import Inventory, table_at
 from headwater_connectors.storage.files.measuring import is_gone, observe
-from headwater_connectors.storage.files.stores import Listing, data_files, list_local
+from headwater_connectors.storage.files.stores import Listing, list_local
 from headwater_graph.model.health import Observation, Probe
 from headwater_graph.model.records import AssetRecord, Estimate, Notice, Record, Unread
 from headwater_graph.model.urn import Urn
@@ -26,8 +35,6 @@ class FilesConnector(PathConnector):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        #: What the scan learnt of each file's layout, so that sampling need not learn it again.
-        self._tables: dict[Urn, Table] = {}
         #: One listing serves all that a round of measurements observes.
         self._listing: Listing | None = None
 
@@ -36,39 +43,31 @@ class FilesConnector(PathConnector):
         path = local_path(address)
         if path is None:
             return scheme_of(address) == "s3"
-        if not path.is_dir():
-            return path.is_file() and format_of(path.name) not in (None, Format.UNSUPPORTED)
-        return any(isinstance(found, Path) for found in data_files(path.resolve()))
+        if path.is_dir():
+            return any(isinstance(found, Path) for found in walk(path.resolve(), is_data_name))
+        is_for_others = is_sql_name(path.name) or path.suffix.lower() in DATABASE_SUFFIXES
+        return path.is_file() and not is_for_others
 
     def scan(self) -> Iterator[Record]:
-        listing = self._list()
-        inventory = Inventory(listing)
         with_sql = holds_sql(self.target.address, self.target.left_out)
-        scripts = scan_scripts(self.target) if with_sql else iter(())
-        # It begins with its estimate, and refuses a wrong dialect before any file is read.
-        estimate = next(scripts, None)
-        yield Estimate(len(inventory) + (estimate.records if isinstance(estimate, Estimate) else 0))
-        if not inventory and not with_sql:
-            yield Notice(f"There are no data files in {shown(listing.root)}.")
+        return self._scan(scan_scripts(self.target) if with_sql else None)
+
+    def _scan(self, others: Iterator[Record] | None) -> Iterator[Record]:
+        """Examine every file, and then yield what other connectors make of some of them."""
+        listing = self._list()
+        inventory = Inventory(listing, self.examining)
+        # A wrong dialect is refused before any file is read.
+        first = next(others, None) if others else None
+        yield Estimate(len(inventory.items) + (first.records if isinstance(first, Estimate) else 0))
+        if not inventory.items and others is None:
+            yield Notice(f"There are no files in {shown(listing.root)}.")
+        whole = listing.files[0].urn if listing.is_single_file else listing.root
+        is_all = listing.is_single_file or not listing.files
         for record in inventory.records():
-            if isinstance(record, Unread) and (
-                listing.is_single_file or (record.urn == listing.root and not listing.files)
-            ):
+            if isinstance(record, Unread) and is_all and record.urn == whole:
                 raise ScanError(record.message)
             yield record
-        self._tables = inventory.tables
-        yield from scripts
-
-    def sample(self, assets: Iterable[AssetRecord], rows: int) -> Iterator[Sample | NotSampled]:
-        for asset in assets:
-            try:
-                table = self._table(asset.urn)
-                names = tuple(column.name for column in table.columns)
-                chosen = list(table.read(rows_to_sample(table.row_count, rows)))
-                answer: Sample | NotSampled = Sample(asset.urn, names, chosen)
-            except Exception as error:
-                answer = NotSampled(asset.urn, _failure(asset.urn, error), failed=True)
-            yield answer
+        yield from (r for r in chain([first], others or ()) if r and not isinstance(r, Estimate))
 
     def observe(
         self, urn: Urn, kind: AssetKind, probes: Sequence[Probe], zone: tzinfo
@@ -81,7 +80,7 @@ class FilesConnector(PathConnector):
         return observe(self._listing, urn, kind, probes, zone)
 
     def listed(self) -> set[Urn]:
-        """List every data file and each folder above one, without opening any."""
+        """List every file and each folder above one, without opening any."""
         path = local_path(self.target.address)
         if path is not None and is_gone(path):
             return set()
@@ -94,32 +93,16 @@ class FilesConnector(PathConnector):
                 urn = urn.parent
         return found
 
+    def batches(self, asset: AssetRecord) -> Iterator[Mapping[str, Values]]:
+        return self._table(asset.urn).batches()
+
     def column_values(self, asset: AssetRecord, column: str) -> Iterator[object]:
-        table = self._table(asset.urn)
-        names = [each.name for each in table.columns]
-        if column not in names:
-            raise ScanError(f"{shown(asset.urn)} no longer has the column {column}.")
-        position = names.index(column)
-        try:
-            yield from (row[position] for row in table.read(None))
-        except Exception as error:
-            message = _failure(asset.urn, error)
-        else:
-            return
-        # Raised out here, so that the library's error is not its context.
-        raise ScanError(message)
+        return self._table(asset.urn).values(column)
 
     def _table(self, urn: Urn) -> Table:
-        if urn in self._tables:
-            return self._tables[urn]
-        inventory = Inventory(self._list())
-        for record in inventory.records(holding=urn):
-            # A count that left a part out would pass for a full one.
-            if isinstance(record, Unread) and (record.urn.within(urn) or urn.within(record.urn)):
-                raise ScanError(record.message)
-        if urn not in inventory.tables:
-            raise ScanError(f"{shown(urn)} is no longer there.")
-        return inventory.tables[urn]
+        if table := table_at(self._list(), urn):
+            return table
+        raise ScanError(f"{shown(urn)} is no longer there.")
 
     def _list(self) -> Listing:
         if scheme_of(self.target.address) == "s3":
@@ -133,7 +116,5 @@ class FilesConnector(PathConnector):
         return list_local(path, self.target.left_out)
 
 
-def _failure(urn: Urn, error: Exception) -> str:
-    if isinstance(error, ScanError):
-        return str(error)
-    return f"Cannot read {shown(urn)}: {cause_without_content(error)}."
+def is_data_name(name: str) -> bool:
+    return format_of(name) is not None

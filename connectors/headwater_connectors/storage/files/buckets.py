@@ -7,7 +7,6 @@ from urllib.parse import unquote
 import s3fs
 
 from headwater_connectors.kit.base import ScanError, Target
-from headwater_connectors.kit.formats.readers import Format, format_of
 from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_connectors.storage.files.stores import Listing, StoredFile
 from headwater_graph.model.urn import Urn
@@ -86,9 +85,8 @@ def _list(store: s3fs.S3FileSystem, bucket: str, key: str) -> Listing:
         path = tuple(filter(None, name[len(folder) :].split("/")))
         if not path or name.endswith("/"):
             continue
-        named = format_of(path[-1]) or (Format.MAYBE_TEXT if is_single_file else None)
-        if named and not any(part.startswith(".") for part in path[:-1]):
-            opener = partial(store.open, name, "rb", block_size=_BLOCK_BYTES, size=size)
-            modified = objects[name].get("LastModified")
-            listing.files.append(StoredFile(root.child(*path), path, named, size, opener, modified))
+        opener = partial(store.open, name, "rb", block_size=_BLOCK_BYTES, size=size)
+        modified = objects[name].get("LastModified")
+        version = f"{size} {modified} {objects[name].get('ETag')}"
+        listing.files.append(StoredFile(root.child(*path), path, size, opener, modified, version))
     return listing

@@ -1,14 +1,18 @@
 """Folders whose files are the parts of one table."""
 
+import hashlib
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from urllib.parse import unquote
 
+from headwater_connectors.kit.formats.file_names import PART_NAME
 from headwater_connectors.kit.formats.naming import safe_names
-from headwater_connectors.kit.formats.readers import PART_NAME, Format
-from headwater_connectors.kit.formats.table import Row, Table, Wanted
+from headwater_connectors.kit.formats.pieces import Fields, FileType, Layout, LeftOut, Passage, Rows
+from headwater_connectors.kit.formats.readers import Done, Event, Failure
+from headwater_connectors.kit.formats.settings import FileLimits
+from headwater_connectors.kit.wording import printable, without_values
 from headwater_connectors.storage.files.stores import StoredFile
 from headwater_graph.model.records import ColumnRecord
 
@@ -28,22 +32,32 @@ def group(files: Iterable[StoredFile]) -> tuple[list[StoredFile], dict[Folder, l
     folders: dict[Folder, list[StoredFile]] = defaultdict(list)
     for file in files:
         folder = file.path[:-1]
-        if _BOOKKEEPING.intersection(folder):
-            continue
         depth = next((at for at, name in enumerate(folder) if _PARTITION.fullmatch(name)), None)
-        if depth is None:
+        if _BOOKKEEPING.intersection(folder):
+            # These are no rows of the table, though they can quote some.
+            folders[folder].append(replace(file, is_plain=True))
+        elif depth is None or any(name.startswith(".") for name in folder):
             folders[folder].append(file)
-        else:
+        elif file.format:
             datasets[folder[:depth]].append(file)
+        elif file.path[-1].startswith(("_", ".")):
+            # The markers and checksums that are written beside parts.
+            datasets[folder[:depth]].append(replace(file, is_plain=True))
+        else:
+            folders[folder].append(file)
     alone = []
     for folder, members in folders.items():
-        parts = [file for file in members if PART_NAME.match(file.path[-1])]
-        others = [file for file in members if not PART_NAME.match(file.path[-1])]
-        if _are_one_output(parts) and not any(file.format.is_certain for file in others):
+        parts = [file for file in members if _is_part(file)]
+        others = [file for file in members if not _is_part(file)]
+        if _are_one_output(parts) and not any(f.format and f.format.is_certain for f in others):
             datasets[folder] += parts
             members = others
         alone += members
     return alone, dict(datasets)
+
+
+def _is_part(file: StoredFile) -> bool:
+    return bool(file.format and not file.is_plain and PART_NAME.match(file.path[-1]))
 
 
 def _are_one_output(parts: Sequence[StoredFile]) -> bool:
@@ -51,48 +65,55 @@ def _are_one_output(parts: Sequence[StoredFile]) -> bool:
     names = [part.path[-1] for part in parts]
     # data_2025.csv and data_2026.csv are named by a person.
     counted = any(not name.startswith("data_") or re.match(r"data_0[._]", name) for name in names)
-    return len(formats) == 1 and Format.UNSUPPORTED not in formats and counted
+    return len(formats) == 1 and counted
 
 
-def without_values(text: str) -> str:
-    """Replace the value of each partition folder in a path or a message with `*`."""
-    return re.sub(r"(/[^/=]+=)[^/]*?(?=/|: [^/]*$)", r"\1*", text)
-
-
-def combine(folder: Folder, parts: Sequence[tuple[StoredFile, Table]]) -> Table:
-    """Join the parts into one table, with partition columns last and sorted, as in DuckDB."""
-    tables = [table for _, table in parts]
-    partitions = [_partition(file.path[len(folder) : -1]) for file, _ in parts]
-    columns = {column.name: column for table in tables for column in table.columns}
-    layouts = {tuple(column.name for column in t.columns) for t in tables if t.columns}
+def read_parts(folder: Folder, parts: Sequence[StoredFile], limits: FileLimits) -> Iterator[Event]:
+    """Read the parts as one file, with partition columns last and sorted, as in DuckDB."""
+    partitions = [_partition(part.path[len(folder) : -1]) for part in parts]
     keys = sorted({key for partition in partitions for key in partition})
     key_names = dict(zip(keys, safe_names(keys, "partition"), strict=True))
-    for name in key_names.values():
+    layouts: list[Layout] = []
+    types: set[str] = set()
+    digests: list[str | None] = []
+    for part, partition in zip(parts, partitions, strict=True):
+        name = printable(without_values("/" + "/".join(part.path[len(folder) :])))[1:]
+        file_type = ""
+        for at, piece in part.read(limits):
+            if isinstance(piece, Rows):
+                fixed = {key_names[key]: [value] * piece.count for key, value in partition.items()}
+                yield (), Rows(piece.count, {**fixed, **piece.columns})
+            elif isinstance(piece, Passage):
+                yield (), Passage(piece.text, "a part of it")
+            elif isinstance(piece, Fields):
+                yield (), piece
+            elif isinstance(piece, LeftOut | Failure):
+                yield (), replace(piece, cause=f"in its part {name}, {piece.cause}")
+            elif isinstance(piece, FileType):
+                file_type = piece.name
+            elif isinstance(piece, Layout) and piece.columns:
+                layouts.append(piece)
+                types.add(file_type)
+            elif isinstance(piece, Done) and not at and part.size and part.format:
+                # Writers put a random number into the parts' own names.
+                digests.append(piece.digest and ascii((part.path[len(folder) : -1], piece.digest)))
+    yield (), FileType((PARTITIONED if keys else "") + " and ".join(sorted(types) or ["files"]))
+    yield (), _merged(layouts, key_names.values())
+    joined = "".join(sorted(filter(None, digests)))
+    yield (), Done(hashlib.sha256(joined.encode()).hexdigest() if all(digests) else None)
+
+
+def _merged(layouts: Sequence[Layout], partition_columns: Iterable[str]) -> Layout:
+    # By their keys, since that is how the parts' values were put together.
+    columns = {k: replace(c, name=k) for layout in layouts for k, c in layout.columns.items()}
+    for name in partition_columns:
         columns.setdefault(name, ColumnRecord(name, description="Partition column"))
-
-    def read(wanted: Wanted) -> Iterator[Row]:
-        end = 0
-        for table, partition in zip(tables, partitions, strict=True):
-            start, end = end, end + table.row_count
-            own = None
-            if wanted is not None:
-                chosen = wanted[bisect_left(wanted, start) : bisect_left(wanted, end)]
-                if not (own := [number - start for number in chosen]):
-                    continue
-            fixed: dict[str, object] = {key_names[key]: value for key, value in partition.items()}
-            names = [column.name for column in table.columns]
-            for row in table.read(own):
-                values = fixed | dict(zip(names, row, strict=True))
-                yield [values.get(name) for name in columns]
-
-    formats = sorted({table.format for table in tables if table.columns} or {tables[0].format})
-    return Table(
-        (PARTITIONED if keys else "") + " and ".join(formats),
-        tuple(columns.values()),
-        sum(table.row_count for table in tables),
-        read,
-        columns_complete=len(layouts) == 1 and all(table.columns_complete for table in tables),
-        remarks=("its parts have different columns",) if len(layouts) > 1 else (),
+    shapes = {tuple(layout.columns) for layout in layouts}
+    remarks = dict.fromkeys(remark for layout in layouts for remark in layout.remarks)
+    return Layout(
+        columns,
+        columns_complete=len(shapes) == 1 and all(each.columns_complete for each in layouts),
+        remarks=(*remarks, *(["its parts have different columns"] if len(shapes) > 1 else [])),
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import takewhile
 
-from headwater_connectors.kit.formats.readers import PART_NAME
+from headwater_connectors.kit.formats.file_names import PART_NAME
 from headwater_connectors.kit.warehouse.edges import observed_lineage, storage_urn
 from headwater_connectors.kit.warehouse.window import HistoryProgress
 from headwater_connectors.warehouses.snowflake.account import Account

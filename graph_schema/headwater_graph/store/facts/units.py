@@ -67,6 +67,10 @@ def keys_starting(runner: Runner, source_id: str, start: str) -> set[str]:
     return set(_of_source(runner, source_id, "u.key", "AND u.key STARTS WITH $start", start=start))
 
 
+def records_holding(runner: Runner, source_id: str, text: str) -> list[str]:
+    return _of_source(runner, source_id, "u.record", "AND u.record CONTAINS $text", text=text)
+
+
 def _of_source(
     runner: Runner, source_id: str, value: str, condition: str = "", **parameters: str
 ) -> list[Any]:

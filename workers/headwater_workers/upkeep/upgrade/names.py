@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from headwater_analysis.detection.blanking import Edit
 from headwater_analysis.detection.catalogue import Certainty, Found
 from headwater_analysis.detection.pseudonyms import Pseudonyms, is_blanked
+from headwater_connectors.kit.formats.file_names import Format, format_of
 from headwater_connectors.kit.formats.header import passwords_in
-from headwater_connectors.kit.formats.readers import Format, format_of
 from headwater_graph.model.urn import Urn
 from headwater_graph.store.db.database import Database
 from headwater_graph.store.facts.layout import asset_properties

@@ -1,0 +1,166 @@
+"""Splits separated values into cells: with Arrow where a block is regular, and else in Python."""
+
+import csv
+import io
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+from headwater_connectors.kit.formats.errors import BadFile
+from headwater_connectors.kit.formats.grid import Grid
+from headwater_connectors.kit.formats.header import Cells
+from headwater_connectors.kit.formats.pieces import BATCH_BYTES, Piece
+from headwater_connectors.kit.formats.text import Text
+
+#: A smaller block is split sooner than Arrow is set up.
+_LEAST_FOR_ARROW = 50_000
+#: How PostgreSQL, MySQL and Hive write a null.
+_NULL = "\\N"
+
+# The module's limit is the whole process's. Ours is on the row.
+csv.field_size_limit(2**31 - 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    separator: str
+    escape: str | None = None
+    #: The usual number of fields, by which a row with stray quotes is put right.
+    width: int = 0
+    quote: str = '"'
+
+    def reader(self, lines: Iterable[str], strict: bool = True) -> Iterator[list[str]]:
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            escapechar=self.escape,
+            quotechar=self.quote,
+            skipinitialspace=self.separator != " ",
+            strict=strict,
+        )
+
+
+def separated_pieces(text: Text, dialect: Dialect, skipped_lines: int) -> Iterator[Piece]:
+    with text.open() as stream:
+        lines = text.lines_from(stream)
+        splitter = _Splitter(dialect, text)
+        grid = Grid(splitter.rows(islice(lines, skipped_lines, None)))
+        yield from grid.top()
+        while block := splitter.unsplit() + stream.read(BATCH_BYTES) + next(lines, ""):
+            # The last row may be the totals, or go on in the next block.
+            last = block.rstrip(f"\n {dialect.separator}").rfind("\n") + 1
+            if arrays := _arrow_columns(block[:last], dialect, grid.header):
+                yield from grid.columns(arrays)
+                block = block[last:]
+            yield from grid.batches(splitter.rows(text.lines_from(io.StringIO(block)), lines))
+        yield from grid.end()
+
+
+def _arrow_columns(block: str, dialect: Dialect, header: Cells) -> list[Any] | None:
+    """Split a block whose every line is a row of data. None for any other."""
+    oddities = (f"{dialect.separator} {dialect.quote}", "\ufeff", "\x1a", "```")
+    if len(block) < _LEAST_FOR_ARROW or any(each in block for each in oddities):
+        return None
+    import pyarrow.csv
+    from pyarrow import compute
+
+    data = block.encode()
+    names = [str(at) for at in range(dialect.width or 1)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pyarrow.py_buffer(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data)),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.separator,
+                quote_char=dialect.quote,
+                escape_char=dialect.escape or False,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pyarrow.string()), check_utf8=False
+            ),
+        )
+    except ValueError:
+        return None
+    if table.num_rows != data.count(b"\n") or "\n" in table[-1][-1].as_py():
+        return None
+    arrays = [compute.utf8_trim_whitespace(column.combine_chunks()) for column in table.columns]
+    if _NULL in block:
+        arrays = [compute.if_else(compute.equal(each, _NULL), "", each) for each in arrays]
+    others = ([""] * len(arrays), *([header] if len(header) == len(arrays) else []))
+    return None if any(_has_row(arrays, row) for row in others) else arrays
+
+
+def _has_row(arrays: list[Any], row: Cells) -> bool:
+    from pyarrow import compute
+
+    alike = True
+    for array, cell in zip(arrays, row, strict=True):
+        alike = compute.and_(alike, compute.equal(array, cell))
+        if not compute.any(alike).as_py():
+            return False
+    return True
+
+
+class _Splitter:
+    """A stray quote spoils only its own row, where a lenient parser would swallow the next ones."""
+
+    def __init__(self, dialect: Dialect, text: Text) -> None:
+        self._dialect = dialect
+        self._longest_row = text.longest_row
+        self._again: deque[str] = deque()
+        self._read_again = 0
+
+    def unsplit(self) -> str:
+        """Take back the lines that were read ahead."""
+        lines = "".join(self._again)
+        self._again.clear()
+        return lines
+
+    def rows(self, lines: Iterator[str], more: Iterable[str] = ()) -> Iterator[Cells]:
+        """Split all of `lines`. Only a row that they leave open goes on in `more`."""
+        for row in self._split(lines, more):
+            cells = list(map(str.strip, row))
+            yield ["" if cell == _NULL else cell for cell in cells] if _NULL in cells else cells
+
+    def _split(self, lines: Iterator[str], more: Iterable[str]) -> Iterator[list[str]]:
+        again, all_lines = self._again, chain(lines, more)
+        taken: list[str] = []
+        length = 0
+
+        def feed() -> Iterator[str]:
+            nonlocal length
+            while line := again.popleft() if again else next(all_lines if taken else lines, ""):
+                taken.append(line)
+                length += len(line)
+                if length > self._longest_row:
+                    return
+                yield line
+
+        while True:
+            try:
+                for row in self._dialect.reader(feed()):
+                    taken.clear()
+                    length = 0
+                    yield row
+                return
+            except csv.Error:
+                row, rest = _repaired_row(taken, self._dialect)
+            self._read_again += sum(map(len, rest))
+            if self._read_again > 3 * self._longest_row:
+                raise BadFile("too many of its quotes are never closed")
+            again.extendleft(reversed(rest))
+            taken.clear()
+            length = 0
+            yield row
+
+
+def _repaired_row(lines: list[str], dialect: Dialect) -> tuple[list[str], list[str]]:
+    """The first row in lines that break the rules for quotes, and the lines that are left."""
+    lenient = next(dialect.reader(lines, strict=False), [])
+    paired = sum(line.count(dialect.quote) for line in lines) % 2 == 0
+    if len(lenient) == dialect.width and paired:
+        return lenient, []
+    alone = next(dialect.reader(lines[:1], strict=False), [])
+    return alone if len(alone) == dialect.width else lines[0].split(dialect.separator), lines[1:]

@@ -1,0 +1,86 @@
+"""The scan's side of examining files: the detector, and what earlier scans found."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TypeVar
+
+from headwater_analysis.detection import Detector
+from headwater_connectors.kit.base import Examining
+from headwater_connectors.kit.formats.settings import FileLimits
+from headwater_graph.common.credentials import Keyring
+from headwater_graph.model.records import AssetRecord, GraphRecord, ProfileRecord
+from headwater_graph.model.vocabulary import Examination
+from headwater_graph.store.facts import units
+from headwater_workers.job_run import JobRun
+from headwater_workers.resolve import record_codec
+from headwater_workers.scan.named_values import NamedValues
+from headwater_workers.scan.spool import Spool
+
+T = TypeVar("T")
+
+
+class ScanExamining(Examining):
+    def __init__(
+        self,
+        run: JobRun,
+        keyring: Keyring,
+        detector: Detector,
+        rules: list[str],
+        spool: Spool,
+        named: NamedValues,
+    ) -> None:
+        super().__init__(detector)
+        self._run = run
+        self._keyring = keyring
+        self._rules = f"{rules} {FileLimits().model_dump_json()}"
+        self._spool = spool
+        self._named = named
+        self._unchanged = self._not_whole = 0
+
+    def stamp(self, file: AssetRecord, version: str) -> str:
+        text = f"{self._rules} {file.urn} {file.parent} {version}"
+        return self._keyring.digest(text.encode(errors="replace"))[:24]
+
+    def keep_unchanged(self, file: AssetRecord, stamp: str) -> bool:
+        records = [record_codec.decode(text) for text in self._stamped.pop(stamp, ())]
+        # A scan can hold back some of a file's records, and those have another stamp.
+        if f"{stamp} {len(records)}" not in (getattr(each, "stamp", None) for each in records):
+            return False
+        stored_urn = self._spool.pseudonyms.urn(file.urn)
+        for record in records:
+            self._spool.add_stored(record)
+            self.note(record)
+            if isinstance(record, AssetRecord):
+                self._named.add(file if record.urn == stored_urn else record)
+        self._unchanged += 1
+        self._run.advance()
+        return True
+
+    def watched(self, items: Iterable[T]) -> Iterator[T]:
+        return self._run.watched(items)
+
+    def note(self, record: GraphRecord) -> None:
+        if isinstance(record, ProfileRecord) and record.extent:
+            self._not_whole += record.extent.examination is not Examination.WHOLE
+
+    def finish(self) -> None:
+        if self._unchanged:
+            self._run.counts["unchanged"] = self._unchanged
+        if self._not_whole:
+            self._run.warn(
+                [
+                    f"Files and other places that were not examined whole: {self._not_whole:,}."
+                    " `headwater coverage` lists each, with the reason."
+                ]
+            )
+
+    @cached_property
+    def _stamped(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for text in units.records_holding(
+            self._run.database, self._run.job.source_id or "", '"stamp"'
+        ):
+            if stamp := record_codec.stamp_of(text):
+                found[stamp.partition(" ")[0]].append(text)
+        return found
