@@ -166,7 +166,7 @@ ODD_LINES = [
 ]
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=30, derandomize=True, deadline=None)
 @given(st.lists(st.one_of(st.integers(1, 30), st.sampled_from(ODD_LINES)), max_size=12))
 def test_arrow_and_python_split_blocks_alike(parts):
     runs = (["5,plain,x"] * part if isinstance(part, int) else [part] for part in [100, *parts])

@@ -71,7 +71,7 @@ class Content:
         self._total = _Total(stored_size)
         self._hash = hashlib.sha256()
         self._hashed = 0
-        self._is_hashed = False
+        self._is_hashed = self._has_run_ahead = False
 
     def inside(self, name: str, open_stored: Callable[[], IO[bytes]], size: int) -> "Content":
         """Return the content of a file inside this one. It counts towards this one's limits."""
@@ -190,6 +190,11 @@ class Content:
                 self.check_ratio(self._hashed, stored.position)
             if self._layers or self._depth:
                 self.count_unpacked(len(new))
+            is_dense = self._hashed > stored.position * self.limits.max_compression_ratio
+            if is_dense and self._hashed > _CHUNK and not self._has_run_ahead:
+                # Unpacking alone shows a bomb far sooner than examining what it unpacks to.
+                self._has_run_ahead = True
+                self.digest()
 
 
 class _Tap(io.RawIOBase):
