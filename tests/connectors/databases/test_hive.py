@@ -89,7 +89,11 @@ def test_rows(hive, monkeypatch):
     select = "SELECT SUBSTR(`card`, 1, 10000) FROM `shop`.`cards`"
     rows = [(f"{n:04}",) for n in range(20)]
     count = "SELECT COUNT(*) FROM `shop`.`cards` LIMIT 2"
-    hive.replies |= {select: rows, f"{select} LIMIT 5": rows[:5], count: [("20",)]}
+    hive.replies |= {
+        "SELECT `card` FROM `shop`.`cards`": rows,
+        f"{select} LIMIT 5": rows[:5],
+        count: [("20",)],
+    }
     target = Target(hive.url, PASSWORD)
     connector, cards = HiveConnector(target), scan(hive.url).assets["cards"]
     assert [sample.rows for sample in connector.sample([cards], 5)] == [rows[:5]]

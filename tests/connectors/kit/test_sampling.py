@@ -14,7 +14,15 @@ from headwater_analysis.detection import MAX_TEXT_LENGTH
 from headwater_connectors.databases.duckdb import DuckDbConnector
 from headwater_connectors.databases.postgres import PostgresConnector
 from headwater_connectors.databases.sqlite import SqliteConnector
-from headwater_connectors.kit.base import Connector, NotSampled, Sample, ScanError, Target
+from headwater_connectors.kit.base import (
+    Connector,
+    NotSampled,
+    Sample,
+    ScanError,
+    Target,
+)
+from headwater_connectors.kit.batching import BATCH_CHARACTERS
+from headwater_connectors.kit.relational.policies import PartlyRead
 from headwater_graph.model.records import AssetRecord
 from tests.connectors.scanned import contents
 
@@ -96,6 +104,7 @@ def test_a_small_table_is_read_whole_and_a_view_is_not_run(engine):
     odd = found["Odd\"; DROP TABLE empty; --%s {x}'"]
     assert odd.columns == ('A "b";%', "t", "place")
     assert odd.rows == [("é", int(CARD), "x" * MAX_TEXT_LENGTH), (None, None, "y")]
+    assert (odd.total, odd.cut, found["empty"].total, found["empty"].cut) == (2, True, 0, False)
     assert found["empty"].rows == []
     assert (found["shown"].failed, "lineage" in found["shown"].reason) == (False, True)
     assert list(engine.connector.column_values(engine.tables()["shown"], "a")) == []
@@ -107,6 +116,8 @@ def test_rows_come_from_all_over_and_repeat(engine, total):
     engine.fill("big", total)
     assert_spread(engine.sample()["big"], total)
     assert engine.sample() == engine.sample()
+    sample = engine.sample()["big"]
+    assert sample.total == total or sample.total_is_estimate
 
 
 def test_a_mostly_deleted_table_still_gives_a_full_sample(engine):
@@ -122,6 +133,34 @@ def test_every_value_is_streamed(engine):
     assert list(engine.connector.column_values(engine.tables()["big"], "n")) == [*range(1, 5001)]
     with pytest.raises(ScanError, match=r"big\.missing"):
         list(engine.connector.column_values(engine.tables()["big"], "missing"))
+
+
+def streamed(batches):
+    found = {}
+    for batch in batches:
+        for name, values in batch.items():
+            listed = values.to_pylist() if hasattr(values, "to_pylist") else values
+            found.setdefault(name, []).extend(listed)
+    return found
+
+
+def test_batches_are_bounded_and_cut_nothing(engine):
+    long = "x" * 100_000 + CARD
+    engine.run("CREATE TABLE n (n int); CREATE TABLE wide (n int, body text)")
+    engine.fill("n", 130)
+    engine.run(f"INSERT INTO wide SELECT n, '{long}' FROM n")
+    wide = engine.tables()["wide"]
+    batches = list(engine.connector.batches(wide))
+    assert streamed(batches) == {"n": [*range(1, 131)], "body": [long] * 130}
+    assert max(len(batch["body"]) for batch in batches) * len(long) < 2.1 * BATCH_CHARACTERS
+
+    engine.run("ALTER TABLE wide DROP COLUMN body")
+    connector = type(engine.connector)(engine.connector.target)
+    stream = connector.batches(wide)
+    assert streamed([next(stream)]) == {"n": [*range(1, 131)]}
+    with pytest.raises(PartlyRead) as raised:
+        next(stream)
+    assert list(raised.value.reasons) == ["body"]
 
 
 def test_what_was_dropped_after_the_scan_costs_only_itself(engine):

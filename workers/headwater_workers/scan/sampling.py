@@ -7,7 +7,7 @@ from typing import TypeVar
 from headwater_analysis.detection import Detector, merged_layouts
 from headwater_analysis.detection.pseudonyms import Pseudonyms
 from headwater_connectors.kit.base import Connector, NotSampled, Sample, ScanError
-from headwater_connectors.kit.relational.policies import ObscuredSample, ValuesObscured
+from headwater_connectors.kit.relational.policies import ObscuredSample, PartlyRead
 from headwater_graph.common.credentials import Keyring
 from headwater_graph.common.errors import HeadwaterError
 from headwater_graph.common.settings import load_settings
@@ -99,7 +99,7 @@ def count_matches(run: JobRun, connector: Connector, detector: Detector, source_
     run.begin("Counting")
     rows = filled = 0
     found: list[Finding] = []
-    obscured: list[ValuesObscured] = []
+    obscured: list[PartlyRead] = []
     for place in places:
         table, name = real_column(connector, *place, Pseudonyms.of(run.database.keyring))
         values = _until_obscured(connector.column_values(table, name), obscured)
@@ -114,10 +114,10 @@ def count_matches(run: JobRun, connector: Connector, detector: Detector, source_
     run.counts |= {"rows": rows, "matches": total.matches}
 
 
-def _until_obscured(values: Iterator[T], noted: list[ValuesObscured]) -> Iterator[T]:
+def _until_obscured(values: Iterator[T], noted: list[PartlyRead]) -> Iterator[T]:
     try:
         yield from values
-    except ValuesObscured as obscured:
+    except PartlyRead as obscured:
         noted.append(obscured)
 
 

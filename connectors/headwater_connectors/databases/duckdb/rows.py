@@ -1,7 +1,7 @@
 """Reading values. Functions are qualified, since a macro in the file could take their names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from threading import Timer
 from typing import Any
@@ -10,14 +10,15 @@ import duckdb
 
 from headwater_analysis.detection import MAX_TEXT_LENGTH
 from headwater_connectors.kit.base import Sample
+from headwater_connectors.kit.batching import by_column
 from headwater_connectors.kit.relational.failures import GONE, RowsUnreadable, timed_out
 from headwater_connectors.kit.relational.positions import newest_share, rows_at, sample_positions
-from headwater_connectors.kit.relational.sampling import RowReader, Rows
+from headwater_connectors.kit.relational.samples import CountedSample
+from headwater_connectors.kit.relational.sampling import Batch, RowReader, Rows
 from headwater_connectors.kit.relational.sql_text import quoted
 from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_graph.model.records import AssetRecord
 
-_BATCH = 2048
 #: Above this many rows a table is read in short runs: DuckDB decodes 2,048 rows to get at one.
 _LARGE = 200_000
 _RUNS = 100
@@ -43,17 +44,19 @@ class DuckDbRows(RowReader):
                 found = self._fetch(
                     rows_at(sample_positions(total, rows, newest_share(rows)), values, source)
                 )
-        return Sample(table.urn, tuple(columns), found)
+        return CountedSample(table.urn, tuple(columns), found, total=total)
 
-    def every_value(self, table: AssetRecord, column: str) -> Iterator[object]:
+    def every_row(self, table: AssetRecord, columns: Sequence[str]) -> Generator[Batch, None, None]:
+        values = ", ".join(_whole_value(table, column) for column in columns)
         with self._reading():
-            self._connection.execute(f"SELECT {_value(table, column)} FROM {self._source(table)}")
+            self._connection.execute(f"SELECT {values} FROM {self._source(table)}")
+        batches = by_column(self._connection.fetchmany)
         while True:
             with self._reading():
-                batch = self._connection.fetchmany(_BATCH)
-            if not batch:
+                batch = next(batches, None)
+            if batch is None:
                 return
-            yield from (value for (value,) in batch)
+            yield batch
 
     def one_row(self, table: AssetRecord, expressions: str) -> Rows:
         with self._reading():
@@ -102,10 +105,18 @@ class DuckDbRows(RowReader):
 
 
 def _value(table: AssetRecord, column: str) -> str:
-    name = quoted("t", column)
-    data_type = next((each.data_type for each in table.columns or () if each.name == column), None)
-    if _NUMBER.fullmatch(data_type or ""):
-        return name
-    if data_type == "BLOB":
-        return f"system.main.array_slice({name}, 1, {MAX_TEXT_LENGTH})"
-    return f"system.main.substr(CAST({name} AS VARCHAR), 1, {MAX_TEXT_LENGTH})"
+    whole, data_type = _whole_value(table, column), _type(table, column)
+    if _NUMBER.fullmatch(data_type):
+        return whole
+    cut = "array_slice" if data_type == "BLOB" else "substr"
+    return f"system.main.{cut}({whole}, 1, {MAX_TEXT_LENGTH})"
+
+
+def _whole_value(table: AssetRecord, column: str) -> str:
+    name, data_type = quoted("t", column), _type(table, column)
+    is_plain = data_type == "BLOB" or _NUMBER.fullmatch(data_type)
+    return name if is_plain else f"CAST({name} AS VARCHAR)"
+
+
+def _type(table: AssetRecord, column: str) -> str:
+    return next((each.data_type for each in table.columns or () if each.name == column), "") or ""

@@ -10,6 +10,7 @@ from headwater_connectors.databases.hive.catalog import read_catalog
 from headwater_connectors.kit.base import Sample, ScanError
 from headwater_connectors.kit.relational.dbapi import DbApiSession
 from headwater_connectors.kit.relational.failures import DENIED, GONE, RowsUnreadable, timed_out
+from headwater_connectors.kit.relational.samples import CountedSample
 from headwater_connectors.kit.relational.sql_text import backticked
 from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_graph.model.records import AssetRecord, ColumnRecord, Record
@@ -41,7 +42,9 @@ class HiveSession(DbApiSession):
     def some_rows(self, table: AssetRecord, columns: Sequence[str], rows: int) -> Sample:
         """Read the first rows, since any other choice would start a job on the cluster."""
         query = self.first_rows(self._values(table, columns), self.source(table), rows)
-        return Sample(table.urn, tuple(columns), self.fetch(query))
+        found = self.fetch(query)
+        total = len(found) if len(found) < rows else None
+        return CountedSample(table.urn, tuple(columns), found, total=total)
 
     def explain(self, error: Exception) -> ScanError:
         if isinstance(error, errors.TookTooLong):

@@ -65,11 +65,20 @@ class SqlServerSession(BlockSamplingSession):
         return f"TABLESAMPLE SYSTEM ({percent} PERCENT) REPEATABLE (1)"
 
     def value(self, column: ColumnRecord) -> str:
+        whole = self.whole_value(column)
+        is_small = _SMALL.match(column.data_type or "")
+        return whole if is_small else f"SUBSTRING({whole}, 1, {MAX_TEXT_LENGTH})"
+
+    def whole_value(self, column: ColumnRecord) -> str:
         name, data_type = bracketed(column.name), column.data_type or ""
-        if _SMALL.match(data_type):
-            return name
-        whole = name if _BYTES.match(data_type) else f"CONVERT(nvarchar(max), {name})"
-        return f"SUBSTRING({whole}, 1, {MAX_TEXT_LENGTH})"
+        is_plain = _SMALL.match(data_type) or _BYTES.match(data_type)
+        return name if is_plain else f"CONVERT(nvarchar(max), {name})"
+
+    def is_cut(self, value: str | bytes) -> bool:
+        """SQL Server counts an emoji as two characters."""
+        if isinstance(value, str):
+            return len(value.encode("utf-16-le", "replace")) >= 2 * MAX_TEXT_LENGTH
+        return super().is_cut(value)
 
     def explain(self, error: Exception) -> ScanError:
         code = codes.code_of(error)

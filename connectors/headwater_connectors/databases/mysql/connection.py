@@ -10,7 +10,7 @@ import pymysql
 from pymysql.cursors import SSCursor
 
 from headwater_connectors.databases.mysql import codes
-from headwater_connectors.databases.mysql.session import MySqlSession
+from headwater_connectors.databases.mysql.session import MySqlSession, time_limit
 from headwater_connectors.kit.base import ScanError, Target
 from headwater_connectors.kit.relational import failures
 from headwater_connectors.kit.relational.server_address import ServerAddress
@@ -92,12 +92,7 @@ def _connect(address: ServerAddress, password: str | None, settings: ConnectorSe
 
 
 def _restrict(connection: Any, settings: ConnectorSettings) -> None:
-    seconds = max(settings.statement_timeout_seconds, 0.001)
-    limit = (
-        f"max_statement_time = {seconds:f}"
-        if "mariadb" in connection.get_server_info().lower()
-        else f"max_execution_time = {round(seconds * 1000)}"
-    )
+    limit = time_limit(connection, max(settings.statement_timeout_seconds, 0.001))
     with connection.cursor() as cursor:
         cursor.execute("SET SESSION TRANSACTION READ ONLY")
         # The mode and the quoting decide how definitions are printed.

@@ -1,7 +1,7 @@
 """Reads the catalog and the rows through one connection."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
 import pymysql
@@ -10,6 +10,7 @@ from headwater_analysis.detection import MAX_TEXT_LENGTH
 from headwater_connectors.databases.mysql import codes
 from headwater_connectors.databases.mysql.catalog import read_catalog
 from headwater_connectors.kit.base import ScanError
+from headwater_connectors.kit.batching import by_column
 from headwater_connectors.kit.relational.dbapi import DbApiSession
 from headwater_connectors.kit.relational.failures import (
     DENIED,
@@ -19,8 +20,8 @@ from headwater_connectors.kit.relational.failures import (
     timed_out,
 )
 from headwater_connectors.kit.relational.positions import newest_share, sample_positions
-from headwater_connectors.kit.relational.sampling import Rows
-from headwater_connectors.kit.relational.sql_text import backticked
+from headwater_connectors.kit.relational.sampling import Batch, Rows
+from headwater_connectors.kit.relational.sql_text import backticked, marked_as_ours
 from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_graph.model.records import AssetRecord, ColumnRecord, Record
 from headwater_graph.model.urn import Urn
@@ -29,6 +30,13 @@ _RUNS = 100
 _INTEGER = re.compile(r"(tiny|small|medium|big)?int\b")
 _NUMBER = re.compile(rf"{_INTEGER.pattern}|decimal|float|double")
 _BYTES = re.compile(r"\w*(binary|blob)\b|bit\b|geom|(multi)?(point|linestring|polygon)|vector")
+
+
+def time_limit(connection: Any, seconds: float) -> str:
+    """Write the setting that limits a statement's time. Zero is no limit."""
+    if "mariadb" in connection.get_server_info().lower():
+        return f"max_statement_time = {seconds:f}"
+    return f"max_execution_time = {round(seconds * 1000)}"
 
 
 class MySqlSession(DbApiSession):
@@ -43,11 +51,37 @@ class MySqlSession(DbApiSession):
         return read_catalog(self, self._system)
 
     def value(self, column: ColumnRecord) -> str:
+        whole = self.whole_value(column)
+        is_number = _NUMBER.match(column.data_type or "")
+        return whole if is_number else f"LEFT({whole}, {MAX_TEXT_LENGTH})"
+
+    def whole_value(self, column: ColumnRecord) -> str:
         name, data_type = backticked(column.name), column.data_type or ""
         if _NUMBER.match(data_type):
             return name
-        cast = "BINARY" if _BYTES.match(data_type) else "CHAR"
-        return f"LEFT(CAST({name} AS {cast}), {MAX_TEXT_LENGTH})"
+        return f"CAST({name} AS {'BINARY' if _BYTES.match(data_type) else 'CHAR'})"
+
+    def every_row(self, table: AssetRecord, columns: Sequence[str]) -> Generator[Batch, None, None]:
+        """Stream for as long as it takes. The connection still fails if the server is silent."""
+        with self._explaining():
+            cursor = self.connection.cursor()
+            cursor.execute(f"SET SESSION {time_limit(self.connection, 0)}")
+            cursor.execute(marked_as_ours(self._all_rows(table, columns)))
+            try:
+                yield from by_column(cursor.fetchmany)
+            except GeneratorExit:
+                # Closing the cursor would first read all the rows that are left.
+                cursor._result.unbuffered_active = False
+                raise
+
+    def estimate_rows(self, table: AssetRecord) -> int | None:
+        query = (
+            "SELECT table_rows FROM information_schema.tables"
+            " WHERE table_schema = %s AND table_name = %s"
+        )
+        with self._explaining():
+            found = self.rows(query, (table.urn.segments[-2], table.name or table.urn.name))
+        return found[0]["table_rows"] if found else None
 
     def explain(self, error: Exception) -> ScanError:
         code = codes.code_of(error)
@@ -95,7 +129,7 @@ class MySqlSession(DbApiSession):
     def _by_scanning(self, table: AssetRecord, values: Sequence[str], rows: int) -> Rows:
         """Numbering the rows would make the server copy the table."""
         source = self.source(table)
-        [(total,)] = self.fetch(f"SELECT count(*) FROM {source}")
+        total = self.count_rows(table)
         last = min(newest_share(rows), total)
         select = f"SELECT {', '.join(values)} FROM {source} USE INDEX ()"
         newest = self.fetch(f"{select} LIMIT {total - last}, {last}")

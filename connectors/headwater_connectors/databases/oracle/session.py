@@ -19,6 +19,8 @@ from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_graph.model.records import AssetRecord, ColumnRecord, Record
 from headwater_graph.model.urn import Urn
 
+#: SQL cannot take more of a BLOB.
+_MOST_BYTES = 2000
 _TEXT = re.compile(r"N?(VARCHAR2?|CHAR|CLOB)\b")
 _AS_IT_IS = re.compile(
     r"(NUMBER|FLOAT|BINARY_(FLOAT|DOUBLE)|DATE|TIMESTAMP|INTERVAL|RAW|LONG|U?ROWID|BOOLEAN|XMLTYPE)\b"
@@ -83,7 +85,19 @@ class OracleSession(BlockSamplingSession):
     def value(self, column: ColumnRecord) -> str:
         if sql := _value(column):
             return sql
-        raise RowsUnreadable("It holds objects, which are not read.", failed=False)
+        raise RowsUnreadable(
+            "It holds objects, which are not read.", failed=False, maybe_one_column=True
+        )
+
+    def whole_value(self, column: ColumnRecord) -> str:
+        name = quoted(column.name)
+        if column.data_type == "JSON":
+            return f"JSON_SERIALIZE({name} RETURNING CLOB)"
+        is_long = column.data_type == "BLOB" or _TEXT.match(column.data_type or "")
+        return name if is_long else self.value(column)
+
+    def is_cut(self, value: str | bytes) -> bool:
+        return len(value) >= (_MOST_BYTES if isinstance(value, bytes) else MAX_TEXT_LENGTH)
 
     def explain(self, error: Exception) -> ScanError:
         found = codes.codes_of(error)
@@ -104,7 +118,7 @@ def _value(column: ColumnRecord) -> str | None:
     if _TEXT.match(data_type):
         return f"SUBSTR({name}, 1, {MAX_TEXT_LENGTH})"
     if data_type == "BLOB":
-        return f"DBMS_LOB.SUBSTR({name}, 2000, 1)"
+        return f"DBMS_LOB.SUBSTR({name}, {_MOST_BYTES}, 1)"
     if data_type == "JSON":
         return f"SUBSTR(JSON_SERIALIZE({name} RETURNING CLOB), 1, {MAX_TEXT_LENGTH})"
     return name if not data_type or _AS_IT_IS.match(data_type) else None

@@ -1,6 +1,6 @@
 """Reading values. Each table has a short transaction of its own, so that no lock outlives it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +12,7 @@ from psycopg.rows import tuple_row
 from headwater_analysis.detection import MAX_TEXT_LENGTH
 from headwater_connectors.databases.postgres.snapshot import Snapshot
 from headwater_connectors.kit.base import Sample, ScanError
+from headwater_connectors.kit.batching import by_column
 from headwater_connectors.kit.relational.failures import (
     DENIED,
     GONE,
@@ -20,7 +21,8 @@ from headwater_connectors.kit.relational.failures import (
     timed_out,
 )
 from headwater_connectors.kit.relational.positions import newest_share, rows_at, sample_positions
-from headwater_connectors.kit.relational.sampling import RowReader, Rows
+from headwater_connectors.kit.relational.samples import CountedSample
+from headwater_connectors.kit.relational.sampling import Batch, RowReader, Rows
 from headwater_connectors.kit.relational.sql_text import literal, marked_as_ours, quoted
 from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_graph.model.records import AssetRecord
@@ -31,7 +33,6 @@ _SMALL = 2
 _LAST_PAGES = 16
 #: The most rows that a page of 8 kB holds.
 _ROWS_IN_A_PAGE = 291
-_BATCH = 2000
 
 _NUMBERS = frozenset({"int2", "int4", "int8", "float4", "float8", "numeric", "bool"})
 
@@ -59,7 +60,9 @@ _PARTS = """
     WITH RECURSIVE part(id) AS (
         SELECT {oid}::oid UNION SELECT inhrelid FROM pg_inherits JOIN part ON inhparent = id
     )
-    SELECT id, relkind = 'f', pg_relation_size(id) / current_setting('block_size')::int
+    SELECT id, relkind = 'f', pg_relation_size(id) / current_setting('block_size')::int,
+        CASE WHEN relkind = 'p' THEN 0 WHEN reltuples > 0 THEN reltuples::bigint
+            ELSE pg_stat_get_live_tuples(id) END
     FROM part JOIN pg_class c ON c.oid = id ORDER BY id
 """
 
@@ -67,12 +70,18 @@ _PARTS = """
 @dataclass(frozen=True, slots=True)
 class _Table:
     name: str
-    #: By column, the SQL that reads it.
-    values: dict[str, str]
+    #: By readable column, the name of its type if that is built in.
+    types: dict[str, str | None]
     #: By the id of the table, and of each partition under it, oldest first.
     pages: dict[int, int]
     #: A grant of single columns does not cover `ctid`.
     shows_places: bool
+    estimated_rows: int
+
+    @property
+    def values(self) -> list[str]:
+        """The SQL that reads each column for a sample."""
+        return [_value(column, type_name) for column, type_name in self.types.items()]
 
 
 class PostgresRows(RowReader):
@@ -83,15 +92,21 @@ class PostgresRows(RowReader):
     def some_rows(self, table: AssetRecord, columns: Sequence[str], rows: int) -> Sample:
         with self._reading() as cursor:
             found = _describe(cursor, table, columns)
-            return Sample(table.urn, tuple(found.values), _some_rows(cursor, found, rows))
+            some, counted = _some_rows(cursor, found, rows)
+        total = found.estimated_rows if counted is None else counted
+        return CountedSample(
+            table.urn, tuple(found.types), some, total=total, total_is_estimate=counted is None
+        )
 
-    def every_value(self, table: AssetRecord, column: str) -> Iterator[object]:
+    def every_row(self, table: AssetRecord, columns: Sequence[str]) -> Generator[Batch, None, None]:
         with self._reading(_READING | self._search_path(table)) as cursor:
-            found = _describe(cursor, table, [column])
-            query = marked_as_ours(f"SELECT {found.values[column]} FROM {found.name} AS t")
-            cursor.execute(f"DECLARE every_value NO SCROLL CURSOR FOR {query}".encode())
-            while batch := _fetch(cursor, f"FETCH {_BATCH} FROM every_value"):
-                yield from (value for (value,) in batch)
+            found = _describe(cursor, table, columns)
+            if len(found.types) < len(columns):
+                raise RowsUnreadable(GONE if found.shows_places else DENIED, maybe_one_column=True)
+            values = ", ".join(_whole_value(*each) for each in found.types.items())
+            query = marked_as_ours(f"SELECT {values} FROM {found.name} AS t")
+            cursor.execute(f"DECLARE every_row NO SCROLL CURSOR FOR {query}".encode())
+            yield from by_column(lambda rows: _fetch(cursor, f"FETCH {rows} FROM every_row"))
 
     def one_row(self, table: AssetRecord, expressions: str) -> Rows:
         query = f"SELECT {expressions} FROM {quoted(*table.urn.segments[-2:])} LIMIT 2"
@@ -142,44 +157,48 @@ def _describe(cursor: psycopg.Cursor[Any], asset: AssetRecord, columns: Sequence
     if not populated:
         raise RowsUnreadable("It has not been refreshed, so it has no rows yet.", failed=False)
     types = dict(_fetch(cursor, _READABLE_COLUMNS.format(oid=oid)))
-    values = {column: _value(column, types[column]) for column in columns if column in types}
-    if not values:
+    readable = {column: types[column] for column in columns if column in types}
+    if not readable:
         raise RowsUnreadable(GONE if shows_places else DENIED)
     if filtered:
         raise RowsUnreadable("Row-level security may hide rows from this account.")
     parts = _fetch(cursor, _PARTS.format(oid=oid))
-    if any(foreign for _, foreign, _ in parts):
+    if any(foreign for _, foreign, *_ in parts):
         raise RowsUnreadable("One of its partitions is a foreign table.", failed=False)
-    pages = {part: size for part, _, size in parts if size}
-    return _Table(quoted(schema, name), values, pages, shows_places)
+    pages = {part: size for part, _, size, _ in parts if size}
+    estimate = sum(rows for *_, rows in parts)
+    return _Table(quoted(schema, name), readable, pages, shows_places, estimate)
 
 
 def _value(column: str, type_name: str | None) -> str:
+    whole = _whole_value(column, type_name)
+    return whole if type_name in _NUMBERS else f"substr({whole}, 1, {MAX_TEXT_LENGTH})"
+
+
+def _whole_value(column: str, type_name: str | None) -> str:
     name = quoted("t", column)
-    if type_name in _NUMBERS:
+    if type_name in _NUMBERS or type_name in ("text", "varchar", "bytea"):
         return name
-    if type_name in ("text", "varchar", "bytea"):
-        return f"substr({name}, 1, {MAX_TEXT_LENGTH})"
     # A cast could run a user's function, and the driver refuses some dates; concat only prints.
-    return f"nullif(substr(concat({name}), 1, {MAX_TEXT_LENGTH}), '')"
+    return f"nullif(concat({name}), '')"
 
 
-def _some_rows(cursor: psycopg.Cursor[Any], table: _Table, rows: int) -> Rows:
-    values = list(table.values.values())
+def _some_rows(cursor: psycopg.Cursor[Any], table: _Table, rows: int) -> tuple[Rows, int | None]:
+    """Returns a sample, and how many rows the table has if they were counted."""
     if sum(table.pages.values()) > _SMALL * rows:
         found = _from_some_pages(cursor, table, rows)
         # Otherwise most of its pages hold only deleted rows.
         if len(found) >= rows / 2:
-            return found
-    return _thinned(cursor, values, f"{table.name} AS t", rows, newest_share(rows))
+            return found, None
+    return _thinned(cursor, table.values, f"{table.name} AS t", rows, newest_share(rows))
 
 
 def _from_some_pages(cursor: psycopg.Cursor[Any], table: _Table, rows: int) -> Rows:
-    values = list(table.values.values())
+    values = table.values
     percent = 100 * rows / sum(table.pages.values())
     source = f"{table.name} AS t TABLESAMPLE SYSTEM ({percent:.12f}) REPEATABLE (0)"
     if not table.shows_places:
-        return _thinned(cursor, values, source, rows, 0)
+        return _thinned(cursor, values, source, rows, 0)[0]
     part, pages = list(table.pages.items())[-1]
     first = max(0, pages - _LAST_PAGES)
     # A list of places, since a range of them is a full scan before PostgreSQL 14.
@@ -193,11 +212,11 @@ def _from_some_pages(cursor: psycopg.Cursor[Any], table: _Table, rows: int) -> R
         f" AND t.ctid = ANY({last_pages}) ORDER BY t.ctid DESC LIMIT {newest_share(rows)}",
     )
     source += f" WHERE NOT (t.tableoid = {part}::oid AND t.ctid >= '({first},0)')"
-    return _thinned(cursor, values, source, rows - len(newest), 0) + newest[::-1]
+    return _thinned(cursor, values, source, rows - len(newest), 0)[0] + newest[::-1]
 
 
 def _thinned(
     cursor: psycopg.Cursor[Any], values: Sequence[str], source: str, rows: int, newest: int
-) -> Rows:
+) -> tuple[Rows, int]:
     [(total,)] = _fetch(cursor, f"SELECT count(*) FROM {source}")
-    return _fetch(cursor, rows_at(sample_positions(total, rows, newest), values, source))
+    return _fetch(cursor, rows_at(sample_positions(total, rows, newest), values, source)), total

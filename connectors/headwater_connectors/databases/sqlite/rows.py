@@ -2,20 +2,21 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from headwater_analysis.detection import MAX_TEXT_LENGTH
 from headwater_connectors.kit.base import Sample
+from headwater_connectors.kit.batching import by_column
 from headwater_connectors.kit.relational.failures import GONE, LOCKED, RowsUnreadable, timed_out
 from headwater_connectors.kit.relational.positions import newest_share, rows_at, sample_positions
-from headwater_connectors.kit.relational.sampling import RowReader, Rows
+from headwater_connectors.kit.relational.samples import CountedSample
+from headwater_connectors.kit.relational.sampling import Batch, RowReader, Rows
 from headwater_connectors.kit.relational.sql_text import quoted, with_backticks
 from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_graph.model.records import AssetRecord
 
-_BATCH = 2000
 _STEPS_BETWEEN_CHECKS = 10_000
 
 
@@ -29,10 +30,8 @@ class SqliteRows(RowReader):
     def some_rows(self, table: AssetRecord, columns: Sequence[str], rows: int) -> Sample:
         source, values = _source(table), [_value(column) for column in columns]
         with self._reading():
-            [(seen,)] = self._fetch(
-                f"SELECT count(*) FROM (SELECT 1 FROM {source} LIMIT {rows + 1})"
-            )
-            if seen <= rows:
+            [(total,)] = self._fetch(f"SELECT count(*) FROM {source}")
+            if total <= rows:
                 found = self._fetch(f"SELECT {', '.join(values)} FROM {source}")
             elif rowid := self._rowid(table):
                 ids = ", ".join(map(str, self._some_ids(source, rowid, rows)))
@@ -40,13 +39,14 @@ class SqliteRows(RowReader):
                 found = self._fetch(f"{query} ORDER BY {rowid}")
             else:
                 found = self._by_scanning(source, values, rows)
-        return Sample(table.urn, tuple(columns), found)
+        return CountedSample(table.urn, tuple(columns), found, total=total)
 
-    def every_value(self, table: AssetRecord, column: str) -> Iterator[object]:
+    def every_row(self, table: AssetRecord, columns: Sequence[str]) -> Generator[Batch, None, None]:
+        values = ", ".join(quoted("t", column) for column in columns)
         with self._reading():
-            cursor = self._connection.execute(f"SELECT {_value(column)} FROM {_source(table)}")
-            while batch := cursor.fetchmany(_BATCH):
-                yield from (value for (value,) in batch)
+            cursor = self._connection.execute(f"SELECT {values} FROM {_source(table)}")
+            for batch in by_column(cursor.fetchmany):
+                yield batch
                 self._start_clock()
 
     def one_row(self, table: AssetRecord, expressions: str) -> Rows:
@@ -128,4 +128,5 @@ def _value(column: str) -> str:
     # Qualified, since SQLite takes a lone unknown name for a string.
     name = quoted("t", column)
     cut = f"substr({name}, 1, {MAX_TEXT_LENGTH})"
-    return f"CASE WHEN typeof({name}) IN ('text', 'blob') THEN {cut} ELSE {name} END"
+    # A short text is not given to substr, which would end it at a zero byte.
+    return f"CASE WHEN length({name}) > {MAX_TEXT_LENGTH} THEN {cut} ELSE {name} END"

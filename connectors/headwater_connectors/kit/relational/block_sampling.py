@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
 
 from headwater_connectors.kit.relational.dbapi import DbApiSession
 from headwater_connectors.kit.relational.positions import newest_share, sample_positions
@@ -14,7 +13,7 @@ _OVERSAMPLING = 20
 
 
 class BlockSamplingSession(DbApiSession):
-    count: ClassVar[str] = "COUNT(*)"
+    count = "COUNT(*)"
 
     @abstractmethod
     def blocks(self, percent: str) -> str:
@@ -22,7 +21,7 @@ class BlockSamplingSession(DbApiSession):
 
     def spread_rows(self, table: AssetRecord, values: Sequence[str], rows: int) -> Rows:
         source, wanted = self.source(table), _OVERSAMPLING * rows
-        [(total,)] = self.fetch(f"SELECT {self.count} FROM {source}")
+        total = self.count_rows(table)
         found: Rows = []
         if total > wanted:
             percent = min(max(100 * wanted / total, 0.000001), 99.999999)

@@ -1,32 +1,35 @@
 """A session through any DB-API driver. A platform overrides the SQL that it writes otherwise."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any, ClassVar
 
 from headwater_connectors.kit.base import Sample, ScanError
+from headwater_connectors.kit.batching import by_column
 from headwater_connectors.kit.relational.failures import RowsUnreadable
 from headwater_connectors.kit.relational.positions import newest_share, rows_at, sample_positions
-from headwater_connectors.kit.relational.sampling import Rows
+from headwater_connectors.kit.relational.samples import CountedSample
+from headwater_connectors.kit.relational.sampling import Batch, Rows
 from headwater_connectors.kit.relational.server_connector import Session
 from headwater_connectors.kit.relational.sql_text import marked_as_ours, quoted
 from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_graph.model.records import AssetRecord, ColumnRecord
+from headwater_graph.model.urn import Urn
 
 Row = dict[str, Any]
-
-_BATCH = 2000
 
 
 class DbApiSession(Session):
     #: What the driver raises.
     errors: ClassVar[tuple[type[Exception], ...]]
     quote = staticmethod(quoted)
+    count: ClassVar[str] = "count(*)"
 
     def __init__(self, connection: Any, settings: ConnectorSettings) -> None:
         self.connection = connection
         self.settings = settings
+        self._counted: dict[Urn, int] = {}
 
     @abstractmethod
     def explain(self, error: Exception) -> ScanError:
@@ -36,6 +39,10 @@ class DbApiSession(Session):
     def value(self, column: ColumnRecord) -> str:
         """Write the SQL that reads a column, cut to `MAX_TEXT_LENGTH` characters."""
 
+    def whole_value(self, column: ColumnRecord) -> str:
+        """Write the SQL that reads a column uncut."""
+        return self.quote(column.name)
+
     def source(self, table: AssetRecord) -> str:
         return self.quote(*table.urn.segments[:-1], table.name or table.urn.name)
 
@@ -44,11 +51,18 @@ class DbApiSession(Session):
 
     def spread_rows(self, table: AssetRecord, values: Sequence[str], rows: int) -> Rows:
         """Sample from all over a large table. This scans it, so override it where you can."""
-        source = self.source(table)
-        [(total,)] = self.fetch(f"SELECT count(*) FROM {source}")
-        return self.fetch(
-            rows_at(sample_positions(total, rows, newest_share(rows)), values, source)
-        )
+        places = sample_positions(self.count_rows(table), rows, newest_share(rows))
+        return self.fetch(rows_at(places, values, self.source(table)))
+
+    def count_rows(self, table: AssetRecord) -> int:
+        """Count a table's rows. Its sample then says how many it has."""
+        [(total,)] = self.fetch(f"SELECT {self.count} FROM {self.source(table)}")
+        self._counted[table.urn] = int(total)
+        return int(total)
+
+    def estimate_rows(self, table: AssetRecord) -> int | None:
+        """Return the catalog's estimate, for a table that was sampled without a count."""
+        return None
 
     def rows(self, query: str, parameters: object = None) -> list[Row]:
         """Run a catalog query, keying rows by lower-case names. Raises the driver's errors."""
@@ -73,22 +87,28 @@ class DbApiSession(Session):
     def some_rows(self, table: AssetRecord, columns: Sequence[str], rows: int) -> Sample:
         values = self._values(table, columns)
         found = self.fetch(self.first_rows(values, self.source(table), rows + 1))
-        if len(found) > rows:
-            found = self.spread_rows(table, values, rows)
-        return Sample(table.urn, tuple(columns), found)
+        if len(found) <= rows:
+            return CountedSample(table.urn, tuple(columns), found, total=len(found))
+        found = self.spread_rows(table, values, rows)
+        counted = self._counted.pop(table.urn, None)
+        total = counted or self.estimate_rows(table)
+        return CountedSample(
+            table.urn, tuple(columns), found, total=total, total_is_estimate=not counted
+        )
 
-    def every_value(self, table: AssetRecord, column: str) -> Iterator[object]:
-        query = f"SELECT {self._values(table, [column])[0]} FROM {self.source(table)}"
-        with self._explaining(), self._cursor(query) as cursor:
-            while batch := cursor.fetchmany(_BATCH):
-                yield from (row[0] for row in batch)
+    def every_row(self, table: AssetRecord, columns: Sequence[str]) -> Generator[Batch, None, None]:
+        with self._explaining(), self._cursor(self._all_rows(table, columns)) as cursor:
+            yield from by_column(cursor.fetchmany)
 
     def one_row(self, table: AssetRecord, expressions: str) -> Rows:
         return self.fetch(self.first_rows([expressions], self.source(table), 2))
 
     def _values(self, table: AssetRecord, columns: Sequence[str]) -> list[str]:
-        known = {column.name: column for column in table.columns or ()}
-        return [self.value(known.get(name) or ColumnRecord(name)) for name in columns]
+        return [self.value(column) for column in _named(table, columns)]
+
+    def _all_rows(self, table: AssetRecord, columns: Sequence[str]) -> str:
+        values = map(self.whole_value, _named(table, columns))
+        return f"SELECT {', '.join(values)} FROM {self.source(table)}"
 
     @contextmanager
     def _cursor(self, query: str, parameters: object = None) -> Iterator[Any]:
@@ -103,3 +123,8 @@ class DbApiSession(Session):
             yield
         except self.errors as error:
             raise self.explain(error) from None
+
+
+def _named(table: AssetRecord, columns: Sequence[str]) -> list[ColumnRecord]:
+    known = {column.name: column for column in table.columns or ()}
+    return [known.get(name) or ColumnRecord(name) for name in columns]

@@ -1,11 +1,12 @@
 """The base of connectors for a database that is one file."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import ClassVar
 
+from headwater_analysis.detection.examiners import Values
 from headwater_connectors.kit.addresses import local_path, read_start
 from headwater_connectors.kit.base import Connector, NotSampled, Sample, ScanError
 from headwater_connectors.kit.relational.database import CatalogObject, Database
@@ -60,6 +61,11 @@ class DatabaseFileConnector(Connector):
         path = self._database_file(self.target.address)
         with self.row_reader(path, ConnectorSettings()) as reader:
             yield from reader.column_values(asset, column)
+
+    def batches(self, asset: AssetRecord) -> Iterator[Mapping[str, Values]]:
+        path = self._database_file(self.target.address)
+        with self.row_reader(path, ConnectorSettings()) as reader:
+            yield from reader.batches(asset)
 
     def aggregate(self, asset: AssetRecord, expressions: Sequence[str]) -> Sequence[object]:
         path = self._database_file(self.target.address)

@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from headwater_connectors.kit.base import Sample, ScanError
+from headwater_connectors.kit.base import ScanError
+from headwater_connectors.kit.relational.samples import CountedSample
 from headwater_graph.model.records import AssetRecord
+from headwater_graph.model.urn import Urn
 
 #: The last parts of a table's name, and the column that is masked, or None where rows are filtered.
 Policy = tuple[Sequence[str], str | None]
@@ -15,15 +17,21 @@ _MASKED = "A masking policy may hide its values from this account."
 
 
 @dataclass(frozen=True, slots=True)
-class ObscuredSample(Sample):
+class ObscuredSample(CountedSample):
     """A sample under a policy. A covered column with no finding counts as not sampled."""
 
     #: By column: why this account may not see its real values.
     reasons: Mapping[str, str]
 
 
-class ValuesObscured(ScanError):
-    """A policy may have hidden or changed some values. Raised after a column's last one."""
+class PartlyRead(ScanError):
+    """Some columns were left out, or a policy may have hidden values. Raised after the last row."""
+
+    def __init__(self, table: Urn, reasons: Mapping[str, str]) -> None:
+        column, reason = next(iter(reasons.items()))
+        super().__init__(f"Cannot tell what {table.qualified_name}.{column} holds. {reason}")
+        #: By column, a sentence that quotes no value.
+        self.reasons = reasons
 
 
 class Policies:

@@ -1,15 +1,25 @@
 """Sampling, counting and measuring tables, as far as every SQL engine does it alike."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import cached_property
 
+from headwater_analysis.detection import MAX_TEXT_LENGTH
+from headwater_analysis.detection.examiners import Values
 from headwater_connectors.kit.base import NotSampled, Sample, ScanError
 from headwater_connectors.kit.relational.failures import RowsUnreadable
-from headwater_connectors.kit.relational.policies import ObscuredSample, Policies, ValuesObscured
+from headwater_connectors.kit.relational.policies import ObscuredSample, PartlyRead, Policies
+from headwater_connectors.kit.relational.samples import CountedSample
 from headwater_graph.model.records import AssetRecord
 
 Rows = list[tuple[object, ...]]
+#: Some rows, as the values of each column in turn.
+Batch = Sequence[Values]
+
+COLUMN_UNREADABLE = "This account may not read the column, or reading it failed."
+#: So many rows are tried to learn which columns can be read.
+_TRIAL_ROWS = 100
 
 _NEVER_RUN = {
     "view": "Views are not sampled: their labels come from lineage.",
@@ -26,7 +36,8 @@ class RowReader(ABC):
         """Sample those of the columns that exist and may be read."""
 
     @abstractmethod
-    def every_value(self, table: AssetRecord, column: str) -> Iterator[object]: ...
+    def every_row(self, table: AssetRecord, columns: Sequence[str]) -> Generator[Batch, None, None]:
+        """Stream these columns of every row, uncut. Fails if one of them cannot be read."""
 
     @abstractmethod
     def one_row(self, table: AssetRecord, expressions: str) -> Rows:
@@ -39,6 +50,10 @@ class RowReader(ABC):
     def policies(self, table: AssetRecord) -> Policies:
         """Return the masking and row policies that the catalog shows, on this table at least."""
         return self.all_policies
+
+    def is_cut(self, value: str | bytes) -> bool:
+        """Tell whether a sampled value is as long as the sample's query lets it be."""
+        return len(value) >= MAX_TEXT_LENGTH
 
     def aggregate(self, asset: AssetRecord, expressions: Sequence[str]) -> Sequence[object]:
         try:
@@ -55,28 +70,58 @@ class RowReader(ABC):
             try:
                 _refuse_to_run(asset)
                 policies, sample = self.policies(asset), self._sample(asset, rows)
-                answer: Sample | NotSampled = sample
+                texts = (v for row in sample.rows for v in row if isinstance(v, str | bytes))
+                cut = any(map(self.is_cut, texts))
+                answer: Sample | NotSampled = CountedSample.of(sample, cut=cut)
                 if reasons := policies.reasons(asset, sample.columns):
-                    answer = ObscuredSample(sample.urn, sample.columns, sample.rows, reasons)
+                    answer = ObscuredSample.of(sample, cut=cut, reasons=reasons)
             except RowsUnreadable as error:
                 answer = NotSampled(asset.urn, str(error), error.failed)
             yield answer
 
+    def batches(self, asset: AssetRecord) -> Iterator[Mapping[str, Values]]:
+        """Stream the columns that can be read. Unlike sampling, this runs a view."""
+        return self._stream(asset, [column.name for column in asset.columns or ()])
+
     def column_values(self, asset: AssetRecord, column: str) -> Iterator[object]:
-        """Stream a column's values. Unlike sampling this runs a view, since a user asked."""
-        name = f"{asset.urn.qualified_name}.{column}"
+        for batch in self._stream(asset, [column], f"{asset.urn.qualified_name}.{column}"):
+            values = batch[column]
+            yield from values if isinstance(values, Sequence) else values.to_pylist()
+
+    def _stream(
+        self, asset: AssetRecord, columns: Sequence[str], name: str | None = None
+    ) -> Iterator[Mapping[str, Values]]:
         try:
-            if asset.native_type != "view":
+            if asset.native_type != "view" or not asset.columns:
                 _refuse_to_run(asset)
-            obscured = self.policies(asset).reasons(asset, [column])
-            yield from self.every_value(asset, column)
-            if obscured:
-                raise ValuesObscured(f"Cannot tell what {name} holds. {obscured[column]}")
+            reasons = self.policies(asset).reasons(asset, columns)
+            readable, batches, batch = self._open(asset, columns)
+            with closing(batches):
+                while batch is not None:
+                    yield dict(zip(readable, batch, strict=True))
+                    batch = next(batches, None)
+            reasons |= {each: COLUMN_UNREADABLE for each in columns if each not in readable}
+            if reasons:
+                raise PartlyRead(asset.urn, reasons)
             return
         except RowsUnreadable as error:
             reason = str(error)
         # Raised out here to have no context: the driver's exception may hold a value.
-        raise ScanError(f"Cannot read {name}. {reason}")
+        raise ScanError(f"Cannot read {name}. {reason}" if name else reason)
+
+    def _open(
+        self, asset: AssetRecord, columns: Sequence[str]
+    ) -> tuple[Sequence[str], Generator[Batch, None, None], Batch | None]:
+        """Start to stream. Returns the columns that can be read, the stream and its first batch."""
+        try:
+            batches = self.every_row(asset, columns)
+            return columns, batches, next(batches, None)
+        except RowsUnreadable as error:
+            if len(columns) == 1 or not error.maybe_one_column:
+                raise
+        readable = self._sample(asset, _TRIAL_ROWS).columns
+        batches = self.every_row(asset, readable)
+        return readable, batches, next(batches, None)
 
     def _sample(self, asset: AssetRecord, rows: int) -> Sample:
         columns = [column.name for column in asset.columns or ()]

@@ -3,13 +3,14 @@
 import shlex
 import sys
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from typing import ClassVar
 
+from headwater_analysis.detection.examiners import Values
 from headwater_connectors.kit.addresses import scheme_of
 from headwater_connectors.kit.base import Connector, NotSampled, Sample, ScanError
 from headwater_connectors.kit.relational.sampling import RowReader
@@ -90,6 +91,10 @@ class ServerConnector(Connector):
     def column_values(self, asset: AssetRecord, column: str) -> Iterator[object]:
         with self._session() as session:
             yield from session.column_values(asset, column)
+
+    def batches(self, asset: AssetRecord) -> Iterator[Mapping[str, Values]]:
+        with self._session() as session:
+            yield from session.batches(asset)
 
     def aggregate(self, asset: AssetRecord, expressions: Sequence[str]) -> Sequence[object]:
         with self._session() as session:

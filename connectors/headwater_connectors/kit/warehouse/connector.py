@@ -1,13 +1,13 @@
 """The base of connectors for warehouses, which bill each query and keep a history of them."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 
 from headwater_connectors.kit.base import Sample
 from headwater_connectors.kit.relational.dbapi import DbApiSession
 from headwater_connectors.kit.relational.failures import RowsUnreadable
 from headwater_connectors.kit.relational.positions import sample_positions
-from headwater_connectors.kit.relational.sampling import Rows
+from headwater_connectors.kit.relational.sampling import Batch, Rows
 from headwater_connectors.kit.relational.server_connector import ServerConnector
 from headwater_graph.model.records import AssetRecord
 from headwater_graph.model.vocabulary import Method
@@ -34,9 +34,9 @@ class WarehouseSession(DbApiSession):
         refuse_to_read(table)
         return super().some_rows(table, columns, rows)
 
-    def every_value(self, table: AssetRecord, column: str) -> Iterator[object]:
+    def every_row(self, table: AssetRecord, columns: Sequence[str]) -> Generator[Batch, None, None]:
         refuse_to_read(table)
-        return super().every_value(table, column)
+        return super().every_row(table, columns)
 
     def spread_rows(self, table: AssetRecord, values: Sequence[str], rows: int) -> Rows:
         # A warehouse returns rows in any order.
@@ -45,7 +45,7 @@ class WarehouseSession(DbApiSession):
 
     def percent_for(self, table: AssetRecord, rows: int) -> str:
         """Work out a share of the table that is all but sure to hold so many rows."""
-        [(total,)] = self.fetch(f"SELECT count(*) FROM {self.source(table)}")
+        total = self.count_rows(table)
         return f"{min(100, 100 * (2 * rows + 20) / max(total, 1)):.12f}"
 
 

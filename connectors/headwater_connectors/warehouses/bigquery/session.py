@@ -4,16 +4,19 @@ A query is billed for whole columns, whatever its LIMIT, so rows come from the f
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from headwater_analysis.detection import MAX_TEXT_LENGTH
 from headwater_connectors.kit.base import Sample, ScanError, Target
+from headwater_connectors.kit.batching import by_column, take
 from headwater_connectors.kit.hosted.client import ServiceError
 from headwater_connectors.kit.relational.dbapi import DbApiSession
 from headwater_connectors.kit.relational.failures import DENIED, GONE, RowsUnreadable, timed_out
 from headwater_connectors.kit.relational.positions import newest_share, sample_positions
-from headwater_connectors.kit.relational.sampling import Rows
+from headwater_connectors.kit.relational.samples import CountedSample
+from headwater_connectors.kit.relational.sampling import Batch, Rows
 from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_connectors.kit.warehouse.connector import refuse_to_read
 from headwater_connectors.kit.warehouse.rest import (
@@ -81,14 +84,26 @@ class BigQuerySession(DbApiSession):
                 while length and (run := self._run(path, fields, start, length)):
                     found += run
                     start, length = start + len(run), length - len(run)
-        return Sample(table.urn, tuple(field["name"] for field in fields), found)
+        names = tuple(field["name"] for field in fields)
+        if total <= rows and len(found) < rows:
+            return CountedSample(table.urn, names, found, total=len(found))
+        # The table's own count leaves out rows that were streamed in lately.
+        return CountedSample(table.urn, names, found, total=total, total_is_estimate=True)
 
-    def every_value(self, table: AssetRecord, column: str) -> Iterator[object]:
+    def every_row(self, table: AssetRecord, columns: Sequence[str]) -> Generator[Batch, None, None]:
         with self._explaining():
-            path, fields, _ = self._described(table, [column])
-            asked = {"selectedFields": fields[0]["name"], **EXACT_TIMES}
-            for page in pages(self._project.client, path, ("pageToken", "pageToken"), asked):
-                yield from (_cut(row[0]) for row in rows_in(page, fields))
+            path, fields, _ = self._described(table, columns)
+            names = [field["name"].lower() for field in fields]
+            if len(names) < len(columns):
+                raise RowsUnreadable(GONE, maybe_one_column=True)
+            order = [names.index(column.lower()) for column in columns]
+            asked = {"selectedFields": ",".join(field["name"] for field in fields), **EXACT_TIMES}
+            rows = (
+                [_flat(row[at]) for at in order]
+                for page in pages(self._project.client, path, ("pageToken", "pageToken"), asked)
+                for row in rows_in(page, fields)
+            )
+            yield from by_column(partial(take, rows))
 
     def _described(self, table: AssetRecord, columns: Sequence[str]) -> tuple[str, list[Item], int]:
         """The path of its rows, these columns in the table's order, and how many rows it has."""
@@ -120,7 +135,11 @@ def _runs(total: int, rows: int) -> list[tuple[int, int]]:
     return [*((block * length, length) for block in blocks), (total - newest, newest)]
 
 
+def _flat(value: object) -> object:
+    is_nested = isinstance(value, list | dict)
+    return json.dumps(value, default=str, ensure_ascii=False) if is_nested else value
+
+
 def _cut(value: object) -> object:
-    if isinstance(value, list | dict):
-        value = json.dumps(value, default=str, ensure_ascii=False)
+    value = _flat(value)
     return value[:MAX_TEXT_LENGTH] if isinstance(value, str) else value

@@ -73,11 +73,14 @@ class DatabricksSession(WarehouseSession):
             yield from ((name, c["name"]) for c in table.get("columns", ()) if c.get("mask"))
 
     def value(self, column: ColumnRecord) -> str:
+        whole = self.whole_value(column)
+        return whole if whole == backticked(column.name) else f"LEFT({whole}, {MAX_TEXT_LENGTH})"
+
+    def whole_value(self, column: ColumnRecord) -> str:
         name, data_type = backticked(column.name), (column.data_type or "").lower()
         if data_type.partition("(")[0] in _NUMBERS:
             return name
-        text = f"to_json({name})" if data_type.startswith(_NESTED) else f"CAST({name} AS STRING)"
-        return f"LEFT({text}, {MAX_TEXT_LENGTH})"
+        return f"to_json({name})" if data_type.startswith(_NESTED) else f"CAST({name} AS STRING)"
 
     def drawn_rows(self, table: AssetRecord, values: Sequence[str], rows: int) -> Rows:
         sample = f"TABLESAMPLE ({self.percent_for(table, rows)} PERCENT) REPEATABLE (0)"

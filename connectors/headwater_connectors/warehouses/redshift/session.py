@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import psycopg
@@ -12,10 +12,11 @@ from psycopg import errors
 
 from headwater_analysis.detection import MAX_TEXT_LENGTH
 from headwater_connectors.kit.base import ScanError, Target
+from headwater_connectors.kit.batching import by_column, take
 from headwater_connectors.kit.relational.database import Database
 from headwater_connectors.kit.relational.failures import DENIED, GONE, RowsUnreadable, timed_out
 from headwater_connectors.kit.relational.policies import Policies
-from headwater_connectors.kit.relational.sampling import Rows
+from headwater_connectors.kit.relational.sampling import Batch, Rows
 from headwater_connectors.kit.relational.server_address import ServerAddress
 from headwater_connectors.kit.relational.sql_text import marked_as_ours, quoted
 from headwater_connectors.kit.settings import ConnectorSettings
@@ -28,7 +29,7 @@ from headwater_graph.model.urn import Urn
 
 _EXAMPLE = "redshift://user@host:5439/database"
 _PARAMETERS = ("sslmode", "sslrootcert")
-_TEXT = re.compile(r"char|text")
+_TEXT = re.compile(r"char|text|super")
 #: Only superusers and sys:secadmin see these. They are also exempt from row-level security.
 _MASKS = "SELECT schema_name, table_name, output_columns FROM svv_attached_masking_policy"
 
@@ -99,10 +100,12 @@ class RedshiftSession(WarehouseSession):
         )
 
     def value(self, column: ColumnRecord) -> str:
+        whole = self.whole_value(column)
+        return f"LEFT({whole}, {MAX_TEXT_LENGTH})" if _TEXT.match(column.data_type or "") else whole
+
+    def whole_value(self, column: ColumnRecord) -> str:
         name = quoted(column.name)
-        if column.data_type == "super":
-            return f"LEFT(JSON_SERIALIZE({name}), {MAX_TEXT_LENGTH})"
-        return f"LEFT({name}, {MAX_TEXT_LENGTH})" if _TEXT.match(column.data_type or "") else name
+        return f"JSON_SERIALIZE({name})" if column.data_type == "super" else name
 
     def drawn_rows(self, table: AssetRecord, values: Sequence[str], rows: int) -> Rows:
         drawn = f"RANDOM() * 100 < {self.percent_for(table, rows)}"
@@ -110,13 +113,12 @@ class RedshiftSession(WarehouseSession):
             self.connection.execute("SET SEED TO 0.25")
         return self.fetch(f"SELECT {', '.join(values)} FROM {self.source(table)} WHERE {drawn}")
 
-    def every_value(self, table: AssetRecord, column: str) -> Iterator[object]:
-        """Stream a column, which the driver's usual cursor would hold whole in memory."""
+    def every_row(self, table: AssetRecord, columns: Sequence[str]) -> Generator[Batch, None, None]:
+        """Stream the rows, which the driver's usual cursor would hold whole in memory."""
         refuse_to_read(table)
-        query = f"SELECT {self._values(table, [column])[0]} FROM {self.source(table)}"
-        streamed = self.connection.cursor().stream(marked_as_ours(query))
+        streamed = self.connection.cursor().stream(marked_as_ours(self._all_rows(table, columns)))
         with self._explaining(), closing(streamed) as rows:
-            yield from (row[0] for row in rows)
+            yield from by_column(partial(take, rows))
 
     def explain(self, error: Exception) -> ScanError:
         if self.connection.closed:

@@ -50,12 +50,14 @@ class SnowflakeSession(WarehouseSession):
         return Policies((table, column) for *table, column in rows)
 
     def value(self, column: ColumnRecord) -> str:
+        whole = self.whole_value(column)
+        return whole if column.data_type in _AS_THEY_ARE else f"LEFT({whole}, {MAX_TEXT_LENGTH})"
+
+    def whole_value(self, column: ColumnRecord) -> str:
         name = quoted(column.name)
-        if column.data_type in _AS_THEY_ARE:
+        if column.data_type in (*_AS_THEY_ARE, "BINARY"):
             return name
-        if column.data_type != "BINARY":
-            name = f"ST_ASWKT({name})" if column.data_type in _SHAPES else f"{name}::VARCHAR"
-        return f"LEFT({name}, {MAX_TEXT_LENGTH})"
+        return f"ST_ASWKT({name})" if column.data_type in _SHAPES else f"{name}::VARCHAR"
 
     def drawn_rows(self, table: AssetRecord, values: Sequence[str], rows: int) -> Rows:
         # Only a plain table takes a seed.
