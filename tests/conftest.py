@@ -16,7 +16,7 @@ from headwater_graph.store.db.database import Database
 from headwater_graph.store.migrations.formats import prepare_store
 from tests.support.cli import Cli, temporary_cli
 from tests.support.mysql_server import MySqlServer, start_mysql
-from tests.support.neo4j_server import Neo4jServer, start_neo4j
+from tests.support.neo4j_server import JAVA_OPTIONS, NEO4J_CONFIG, Neo4jServer, start_neo4j
 from tests.support.postgres_server import PostgresServer, start_postgres
 from tests.support.programs import REPOSITORY
 from tests.support.redis_server import start_redis
@@ -30,13 +30,8 @@ settings.register_profile("thorough", _untimed, max_examples=2000, derandomize=F
 
 def pytest_configure(config: pytest.Config) -> None:
     settings.load_profile(config.getoption("--hypothesis-profile") or "quick")
-    # No test's Neo4j lives long enough to repay the optimising compiler, or a concurrent collector.
-    short_lived = "-XX:TieredStopAtLevel=1 -XX:-UseG1GC -XX:+UseSerialGC -Xms512m"
-    # Without that compiler Java keeps only 48 MB of code, and would compile Neo4j over and over.
-    roomy = "-XX:ReservedCodeCacheSize=256m -XX:-UseCodeCacheFlushing"
-    os.environ.setdefault("HEADWATER_NEO4J_JAVA_OPTIONS", f"{short_lived} {roomy}")
-    # Each test empties and fills the store, which would have every query planned anew.
-    os.environ.setdefault("HEADWATER_NEO4J_CONFIG", "dbms.cypher.min_replan_interval=1h")
+    os.environ.setdefault("HEADWATER_NEO4J_JAVA_OPTIONS", " ".join(JAVA_OPTIONS))
+    os.environ.setdefault("HEADWATER_NEO4J_CONFIG", " ".join(NEO4J_CONFIG))
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,6 +1,7 @@
 """A real, empty Neo4j."""
 
 import secrets
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -11,6 +12,22 @@ from headwater.settings import StackSettings
 from headwater.stack.local_neo4j import USER, configure_neo4j, install_neo4j
 from headwater.stack.ports import free_port
 from tests.support.programs import docker_answers, serving
+
+#: For every local Neo4j of the tests, a stack's too.
+JAVA_OPTIONS = (
+    # None lives long enough to repay the optimising compiler, or a concurrent collector.
+    "-XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.2",
+    "-XX:-UseG1GC -XX:+UseSerialGC -Xms512m",
+    # Without that compiler Java keeps only 48 MB of code, and would compile Neo4j over and over.
+    "-XX:ReservedCodeCacheSize=256m -XX:-UseCodeCacheFlushing",
+    "-XX:+UseTransparentHugePages" if sys.platform == "linux" else "",
+)
+NEO4J_CONFIG = (
+    # Each test empties and fills the store, which would have every query planned anew.
+    "dbms.cypher.min_replan_interval=1h",
+    # A query has a plan for each size of its parameters, and the default keeps only 1,000.
+    "server.memory.query_cache.per_db_cache_num_entries=3000",
+)
 
 
 @dataclass(frozen=True)
