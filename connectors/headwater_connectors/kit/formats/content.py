@@ -72,6 +72,7 @@ class Content:
         self._hash = hashlib.sha256()
         self._hashed = 0
         self._is_hashed = self._has_run_ahead = False
+        self._refusal: BadFile | None = None
 
     def inside(self, name: str, open_stored: Callable[[], IO[bytes]], size: int) -> "Content":
         """Return the content of a file inside this one. It counts towards this one's limits."""
@@ -160,6 +161,8 @@ class Content:
 
     @contextmanager
     def _stream(self) -> Iterator[IO[bytes]]:
+        if self._refusal:
+            raise self._refusal
         self._check_depth(0)
         with ExitStack() as stack:
             stored = _Tap(stack.enter_context(self._open_stored()))
@@ -194,7 +197,11 @@ class Content:
             if is_dense and self._hashed > _CHUNK and not self._has_run_ahead:
                 # Unpacking alone shows a bomb far sooner than examining what it unpacks to.
                 self._has_run_ahead = True
-                self.digest()
+                try:
+                    self.digest()
+                except BadFile as refusal:
+                    self._refusal = refusal
+                    raise
 
 
 class _Tap(io.RawIOBase):

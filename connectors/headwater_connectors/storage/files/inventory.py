@@ -1,6 +1,6 @@
 """Turns a listing of files into records."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,7 +11,7 @@ from headwater_connectors.kit.formats.settings import FileLimits
 from headwater_connectors.kit.formats.table import Table, find_table
 from headwater_connectors.storage.files import datasets
 from headwater_connectors.storage.files.datasets import Folder
-from headwater_connectors.storage.files.stores import Listing
+from headwater_connectors.storage.files.stores import Listing, StoredFile
 from headwater_graph.model.records import AssetRecord, ProfileRecord, Record, Unread
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import AssetKind
@@ -25,31 +25,35 @@ class Item:
     kind: AssetKind
     #: The folder that holds it. None where it is all that was listed.
     folder: Folder | None
-    #: Changes whenever its content does.
-    version: str
-    size: int
-    read: Callable[[], Iterator[Event]]
+    files: Sequence[StoredFile]
+    #: The folder of a dataset.
+    parts_in: Folder = ()
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+    @property
+    def version(self) -> str:
+        return ascii([(file.path, file.version, file.is_plain) for file in self.files])
+
+    def read(self, limits: FileLimits) -> Iterator[Event]:
+        if self.kind is AssetKind.DATASET:
+            return datasets.read_parts(self.parts_in, self.files, limits)
+        return self.files[0].read(limits)
 
 
 def items_of(listing: Listing) -> list[Item]:
-    limits, is_single = FileLimits(), listing.is_single_file
-    alone, grouped = (listing.files, {}) if is_single else datasets.group(listing.files)
-    items = [
-        Item(
-            listing.folder_urn(folder),
-            AssetKind.DATASET,
-            folder[:-1] if folder else None,
-            ascii([(part.path, part.version) for part in parts]),
-            sum(part.size for part in parts),
-            partial(datasets.read_parts, folder, parts, limits),
-        )
-        for folder, parts in grouped.items()
+    if listing.is_single_file:
+        return [Item(file.urn, AssetKind.FILE, None, [file]) for file in listing.files]
+    alone, grouped = datasets.group(listing.files)
+    return [
+        *(
+            Item(listing.folder_urn(at), AssetKind.DATASET, at[:-1] if at else None, parts, at)
+            for at, parts in grouped.items()
+        ),
+        *(Item(file.urn, AssetKind.FILE, file.path[:-1], [file]) for file in alone),
     ]
-    for file in alone:
-        folder = None if is_single else file.path[:-1]
-        read = partial(file.read, limits)
-        items.append(Item(file.urn, AssetKind.FILE, folder, file.version, file.size, read))
-    return items
 
 
 def table_at(listing: Listing, urn: Urn) -> Table | None:
@@ -60,13 +64,14 @@ def table_at(listing: Listing, urn: Urn) -> Table | None:
     holders = [item for item in items_of(listing) if urn.within(item.urn)]
     # A file can lie in a dataset's folder and be no part of it.
     item = max(holders, key=lambda each: len(each.urn.segments), default=None)
-    return find_table(urn, item.urn, item.read) if item else None
+    return find_table(urn, item.urn, partial(item.read, FileLimits())) if item else None
 
 
 class Inventory:
     def __init__(self, listing: Listing, examining: Examining | None) -> None:
         self._listing = listing
         self._examining = examining
+        self._limits = FileLimits()
         self.items = items_of(listing)
         self._reported = {item.urn for item in self.items if item.kind is AssetKind.DATASET}
 
@@ -83,13 +88,13 @@ class Inventory:
 
     def _item(self, item: Item, asset: AssetRecord) -> Iterator[Record]:
         if self._examining is None:
-            yield from examined_records(asset, item.read(), None)
+            yield from examined_records(asset, item.read(self._limits), None)
             return
         stamp = self._examining.stamp(asset, item.version)
         if self._examining.keep_unchanged(asset, stamp):
             return
         count, is_sound = 0, True
-        for record in examined_records(asset, item.read(), self._examining):
+        for record in examined_records(asset, item.read(self._limits), self._examining):
             is_sound &= not isinstance(record, Unread)
             if isinstance(record, AssetRecord | ProfileRecord):
                 count += 1
