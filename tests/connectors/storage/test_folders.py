@@ -3,12 +3,16 @@ import hashlib
 
 import duckdb
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from headwater_connectors.kit.base import ScanError, Target
+from headwater_analysis.detection import Detector
+from headwater_connectors.kit.base import Examining, ScanError, Target
 from headwater_connectors.storage.files import FilesConnector
 from headwater_graph.model.profiles import Extent
-from headwater_graph.model.records import ScriptRecord
+from headwater_graph.model.records import ProfileRecord, ScriptRecord
 from headwater_graph.model.urn import Urn
+from headwater_workers.scan.connecting import connector_kind
 from tests.connectors.scanned import scan
 from tests.connectors.storage.reading import CARD, read
 
@@ -124,3 +128,31 @@ def test_a_later_connector_streams_a_whole_column(tmp_path):
     (tmp_path / "a.csv").unlink()
     with pytest.raises(ScanError, match="no longer there"):
         list(later.column_values(assets["a.csv"], "name"))
+
+
+NAMES = st.sampled_from(
+    ["a", ".b", "c.csv", "d.csv.bak", "e.sql", "f.json", "g.png", "h.zip", "~$i"]
+)
+CONTENTS = st.sampled_from([b"", ROWS.encode(), b"SELECT 1;", b'{"a": [', gzip.compress(b"x")])
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(
+    st.dictionaries(
+        st.tuples(st.sampled_from(["", "x", ".hidden", "x/y z"]), NAMES),
+        st.one_of(CONTENTS, st.binary(max_size=40)),
+        min_size=1,
+    )
+)
+def test_every_file_in_a_folder_says_how_far_it_was_examined(tmp_path_factory, files):
+    root = tmp_path_factory.mktemp("files")
+    for (folder, name), content in files.items():
+        (root / folder).mkdir(parents=True, exist_ok=True)
+        (root / folder / name).write_bytes(content)
+    connector = connector_kind(str(root), None, None)(Target(str(root)))
+    connector.examining = Examining(Detector(b"key"))
+    profiles = [record for record in connector.scan() if isinstance(record, ProfileRecord)]
+    assert sorted(str(each.urn) for each in profiles) == sorted(
+        str(Urn.of_file(root / folder / name)) for folder, name in files
+    )
+    assert all(each.extent.examination == "WHOLE" or each.extent.reason for each in profiles)
