@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
-from headwater_analysis.sql.model import Location, Relation
-from headwater_analysis.sql.text.unknowns import MARKER
+from headwater_analysis.sql.model import Location, Relation, TableName
+from headwater_analysis.sql.text.unknowns import MARKER, marker
+
+_SHOWN = re.compile(r"\$\{(.*?)\}")
 
 
 class NamePattern:
@@ -42,7 +44,12 @@ def tells_something(name: Sequence[str]) -> bool:
 def is_private(relation: Relation) -> bool:
     """Whether a result's name ends in variables alone, and so means nothing to another script."""
     last = relation.path if isinstance(relation, Location) else relation.parts[-1]
-    return bool(relation.unset) and not re.search(r"[^\W_]", re.sub(r"\$\{.*?\}", "", last))
+    return bool(relation.unset) and not re.search(r"[^\W_]", _SHOWN.sub("", last))
+
+
+def pattern_of(table: TableName) -> NamePattern:
+    """Return the pattern behind a name in a result, where variables are written as `${name}`."""
+    return NamePattern([_SHOWN.sub(lambda found: marker(found[1]), part) for part in table.parts])
 
 
 def _fits(known: list[str], name: str) -> bool:

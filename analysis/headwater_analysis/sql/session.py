@@ -88,6 +88,10 @@ class Session:
         self.drafts: dict[Name, Draft] = {}
         #: Every question about a table that the current statement has asked, with its answer.
         self.answers: dict[Relation, Known | None] = {}
+        #: The script is a Databricks pipeline, where the schema LIVE means the pipeline's own.
+        self.is_pipeline = False
+        #: The table into which each of ClickHouse's materialised views writes.
+        self.view_targets: dict[Name, Name] = {}
         #: Whether a statement so far has held the marker of an unknown part.
         self.has_unknowns = False
         self._catalog = catalog
@@ -176,7 +180,7 @@ class Session:
         return TableName(found.popitem()[1], guessed_from=written)
 
     def _candidates(self, name: Name) -> list[TableName]:
-        schema = self.rules.default_schema or ""
+        schema, name = self.rules.default_schema or "", self._without_live(name)
         names: list[tuple[str, ...]]
         if len(name) == 1 and self.rules.name == "oracle" and "@" in name[0]:
             # It lies in the schema of the link's account, for which `@link` stands.
@@ -199,6 +203,10 @@ class Session:
             names = [(self.database, *name)]
         return [self._with_attachment(parts) for parts in names]
 
+    def _without_live(self, name: Name) -> Name:
+        is_own = self.is_pipeline and len(name) == 2 and name[0].lower() == "live"
+        return name[1:] if is_own else name
+
     def _attached_schema(self, alias: str) -> str:
         return "public" if self.attached[alias.lower()][1] == "postgres" else "main"
 
@@ -220,6 +228,7 @@ class Session:
 
     def temporary_key(self, name: Name) -> Name:
         """Key a temporary table, which Snowflake and MySQL keep in ordinary schemas."""
+        name = self._without_live(name)
         if self.is_temporary_name(name):
             return self.key(name[-1:])
         if self.rules.temporary_schemas or self.rules.name == "redshift":

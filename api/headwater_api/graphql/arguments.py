@@ -25,6 +25,7 @@ from headwater_analysis.detection.blanking import blank
 from headwater_analysis.detection.catalogue.contacts import emails
 from headwater_analysis.detection.fields import PROSE, names_a_person
 from headwater_analysis.detection.pseudonyms import Pseudonyms
+from headwater_analysis.detection.variables import blanked_variables
 from headwater_api.concurrency.threads import off_loop
 from headwater_api.graphql.context import Context
 from headwater_graph.common.errors import InvalidInput
@@ -144,6 +145,9 @@ class _Request:
             text, labels = blank(text, lambda address: address.lower() in known)
             self.context.blanked.update(labels)
             return text
+        if argument.name == "variables" and text.strip():
+            [(name, value)] = blanked_variables([text], self._pseudonyms.text).items()
+            return f"{name}={value}"
         if not _is_person(argument):
             return self.spellings.get(text) or self._pseudonyms.text(text)
         # Nobody signs in under a pseudonym.

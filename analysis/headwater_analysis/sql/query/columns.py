@@ -165,6 +165,12 @@ def bare(name: str, scope: Scope, quoted: bool = False) -> Value:
         return value
     if analysis.rules.variables_first and is_variable(name, analysis):
         return variable(name, analysis)
+    if (
+        rule is Aliases.AFTER_COLUMNS
+        and _is_ambiguous(name, scope)
+        and (value := scope.alias(name))
+    ):
+        return value
     if (value := known_column(scope.layout, name, analysis)) is not None:
         if not value.doubts:
             scope.resolved[name] = value
@@ -181,6 +187,11 @@ def bare(name: str, scope: Scope, quoted: bool = False) -> Value:
     if quoted and analysis.rules.quoted_strings:
         return CONSTANT
     return missing([rows for level in scope.outwards() for rows in level.layout], name, analysis)
+
+
+def _is_ambiguous(name: str, scope: Scope) -> bool:
+    key = name.lower()
+    return sum(rows.find(name, key) is not None for rows in scope.layout) > 1
 
 
 def _alias_unless_column(name: str, scope: Scope, rests: list[Rest]) -> Value | None:

@@ -50,7 +50,18 @@ def project(node: exp.Expr, scope: Scope) -> Projection:
         items = Rows(items).without({column.name.lower() for column in excluded})
     if node.args.get("kind") == "VALUE" and not scope.in_expression:
         items = [f for item in items for f in _spread(item)]
-    return Projection(Rows(items), unaggregated)
+    return Projection(Rows(items, _spread_fields(node, scope)), unaggregated)
+
+
+def _spread_fields(node: exp.Expr, scope: Scope) -> list[Item]:
+    """The fields that a subquery's `*` may bring from an UNNEST, if the elements are structs."""
+    if not scope.analysis.rules.unnest_spreads_structs or scope.in_expression:
+        return []
+    if not isinstance(node.parent, exp.CTE | exp.Subquery) or not isinstance(node, exp.Select):
+        return []
+    stars = [each for each in node.expressions if each.is_star]
+    starred = scope.layout if any(isinstance(each, exp.Star) for each in stars) else []
+    return [i for rows in starred for i in rows.unlisted if isinstance(i, Rest) and i.tentative]
 
 
 def _spread(item: Item) -> Sequence[Item]:

@@ -30,6 +30,9 @@ def paths_in(options: Tokens, external: bool) -> list[str]:
     """List the paths of an external table's files."""
     for index, word in enumerate(options.words):
         is_engine = word in ("S3", "URL", "HDFS") and options.has(index + 1, "(", STRING)
+        is_key = word == STRING and options.word(index + 1) in (STRING, "=")
+        if is_key and options.items[index].text.lower() == "path":
+            word = "PATH"
         if word not in _PATH_OPTIONS and not is_engine:
             continue
         options.at = index + 1

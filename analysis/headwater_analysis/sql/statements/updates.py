@@ -132,8 +132,9 @@ def change(node: exp.Expr, outer: Scope) -> Rows:
 def _add_tables(target: exp.Expr, others: Sequence[exp.Expr], scope: Scope) -> Source:
     """Adds the target and the other tables, and gives the target's source."""
     rules = scope.analysis.rules
-    if others and (rules.marked_variables or rules.has_dual) and not target.args.get("joins"):
-        # T-SQL and MySQL may name the target again among the other tables, or only its alias.
+    repeats = rules.marked_variables or rules.has_dual or rules.name == "teradata"
+    if others and repeats and not target.args.get("joins"):
+        # These dialects may name the target again among the other tables, or only its alias.
         tables = [table for other in others for table in _joined_tables(other)]
         if (same := _same_table(target, tables, scope.analysis)) is not None:
             for other in others:

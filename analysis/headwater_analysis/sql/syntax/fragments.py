@@ -15,11 +15,14 @@ _BEFORE_OPERAND = words(
     NEXT ROWS RANGE DEFAULT DICTIONARY FLOW"""
 )
 _ENDS_OPERAND = frozenset({")", "]", STRING, NUMBER, QUOTED})
+_BEFORE_SUBQUERY = frozenset({"", "FROM", "JOIN", "AS", "EXISTS", "UNION", "ALL"})
+_SET_OPERATORS = frozenset({"UNION", "ALL", "EXCEPT", "INTERSECT"})
 _AFTER_ALIAS = frozenset({",", ")", "FROM", "ON", "USING"})
 
 
 def drop_fragments(tokens: Tokens) -> list[str]:
     """Drop each marker that stands where no name or value can, and return those that were."""
+    _complete(tokens)
     lone = [index for index, word in enumerate(tokens.words) if MARKER.fullmatch(word)]
     qualifiers = {tokens.words[index] for index in lone if tokens.word(index + 1) == "."}
     dropped: list[str] = []
@@ -32,6 +35,26 @@ def drop_fragments(tokens: Tokens) -> list[str]:
             dropped.append(word)
             tokens.splice(index, index + 1)
     return dropped
+
+
+def _complete(tokens: Tokens) -> None:
+    """Make a query of a marker that stands for one, and an assignment of one after SET."""
+    has_rows = not {"SELECT", "VALUES", "SET"}.isdisjoint(tokens.words)
+    for index in reversed(range(len(tokens))):
+        word, before, after = tokens.words[index], tokens.word(index - 1), tokens.word(index + 1)
+        if not index or not MARKER.fullmatch(word):
+            continue
+        opener = tokens.word(index - 2)
+        is_inner = (before, after) == ("(", ")") and opener in _BEFORE_SUBQUERY
+        is_last = (
+            not after
+            and not has_rows
+            and (before == "AS" or (tokens.word(0) == "INSERT" and index > 2 and before != "."))
+        )
+        if is_inner or is_last or (before in _SET_OPERATORS and (after in ("", ")", "UNION"))):
+            tokens.splice(index, index, "SELECT * FROM")
+        elif before == "SET" and index > 1 and after in ("", "WHERE", "WHEN", "FROM"):
+            tokens.splice(index, index, f"{word} =")
 
 
 def _is_fragment(before: str, after: str, then: str) -> bool:

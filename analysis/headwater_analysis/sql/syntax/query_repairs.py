@@ -8,6 +8,7 @@ from headwater_analysis.sql.syntax.tokens import NUMBER, STRING, Tokens
 
 _NAME = re.compile(r"""(?:[\w.$]|"[^"]*"|`[^`]*`)+""")
 _NAMES = (TokenType.VAR, TokenType.IDENTIFIER)
+_SYSTEM_TYPES = (TokenType.OBJECT_IDENTIFIER, TokenType.PSEUDO_TYPE)
 _COMPARISONS = frozenset("<>=~")
 
 
@@ -46,6 +47,13 @@ def operator(tokens: Tokens, index: int) -> None:
         end = tokens.closing(index + 1)
         if tokens.word(index + 4) != NUMBER and not tokens.word(index + 4)[:1].isalpha():
             tokens.splice(index, end + 1, "||")
+
+
+def system_array(tokens: Tokens, index: int) -> None:
+    """Drop the brackets of a type such as `regclass[]`, which sqlglot takes only without them."""
+    is_system_type = tokens.items[index - 1].token_type in _SYSTEM_TYPES
+    if is_system_type and tokens.word(index + 1) == "]":
+        tokens.splice(index, index + 2)
 
 
 def top(tokens: Tokens, index: int) -> None:

@@ -126,6 +126,18 @@ def _name_updated_query(tokens: Tokens) -> None:
     tokens.splice(0, 1, "WITH updated_rows AS")
 
 
+def _from_before_set(tokens: Tokens, index: int) -> None:
+    """Teradata's `UPDATE a FROM t a, u SET ...` becomes T-SQL's `UPDATE a SET ... FROM t a, u`."""
+    is_parsed = index > 0 or tokens.rules.name == "teradata"
+    start = -1 if is_parsed else tokens.find_any(("FROM", "SET"), index)
+    if tokens.word(start) == "FROM":
+        middle = tokens.find_any(("SET",), start)
+        end = tokens.find_any(("WHERE", "ALL"), middle)
+        order = [*range(middle, end), *range(start, middle)]
+        tokens.items[start:end] = [tokens.items[i] for i in order]
+        tokens.words[start:end] = [tokens.words[i] for i in order]
+
+
 def _delete(tokens: Tokens, index: int) -> None:
     if tokens.word(index + 1) == "WHERE" and tokens.word(0) == "MERGE":
         # Oracle deletes some of the rows that it has just updated.
@@ -210,6 +222,8 @@ def _filegroup(tokens: Tokens, index: int) -> None:
 _REPAIRS: tuple[tuple[str, Callable[[Tokens, int], None]], ...] = (
     *((verb, _verb) for verb in sorted(_VERBS)),
     ("DELETE", _delete),
+    ("UPDATE", _from_before_set),
+    ("[", query_repairs.system_array),
     ("SET", _compound_assignment),
     ("IDENTIFIER", query_repairs.identifier),
     ("INSERT", _bare_insert_columns),

@@ -48,6 +48,7 @@ _FROM_A_VALUE = re.compile(
 )
 _QUALIFIES = re.compile(r"""\.{1,2}[\w"`\[@$:{&%]""")
 _IS_CALLED = re.compile(r"\.\w+\s*\(")
+_XML_METHOD = re.compile(r"\.(?:nodes|value|query|exist|modify)\s*\(")
 _HOLDS_SQL = re.compile(rf"""\w?['"]+[\s(]*+{STARTER}\s""")
 _TABLE_NAME = re.compile(r"""(?:[\w.$-]|"[^"]*+"|`[^`]*+`)++""")
 _DEFINE_OFF = re.compile(r"(?im)^\s*SET\s+(?:DEF(?:INE)?|SCAN)\s+OFF")
@@ -265,4 +266,14 @@ class _Substitution:
         after_keyword = _BEFORE_TABLE.search(text, max(start - _LOOK_BACK, 0), start) or re.search(
             r"(?i)\bINTO\s+\Z", text[max(start - 20, 0) : start]
         )
-        return bool(after_keyword and _QUALIFIES.match(text, found.end()))
+        if not after_keyword or _XML_METHOD.match(text, found.end()):
+            return False
+        if _QUALIFIES.match(text, found.end()):
+            return True
+        # A table variable would have to be declared.
+        is_table = self._syntax.name in ("tsql", "") and self._is_in_name(found)
+        return is_table and not self._has_declarations
+
+    @cached_property
+    def _has_declarations(self) -> bool:
+        return re.search(r"(?i)\b(?:DECLARE|PROC|PROCEDURE|FUNCTION)\b", self._text) is not None

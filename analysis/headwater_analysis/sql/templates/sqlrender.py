@@ -17,7 +17,7 @@ from headwater_analysis.sql.templates.variables import Variables
 
 SQLRENDER = re.compile(r"\{DEFAULT\s+@\w|\}\s*+\?\s*+\{")
 
-_DEFAULT = r"\{DEFAULT\s+@(?P<name>\w+)\s*=(?P<value>[^{}]*)\}"
+_DEFAULT = r"\{DEFAULT\s+@(?P<name>\w+)\s*(?:=(?P<value>[^{}]*))?\}"
 _OPENER = re.compile(rf"{_DEFAULT}|\{{(?P<condition>[^{{}}]*+)\}}\s*+\?\s*+(?=\{{)")
 _OTHERWISE = re.compile(r"\s*+:\s*+(?=\{)")
 _COMPARISON = re.compile(r"(.*?)(==|!=|<>|\s(?i:IN)\b)(.*)", re.DOTALL)
@@ -29,7 +29,8 @@ def render(source: Rewritten, variables: Variables, branches: Branches) -> Rewri
     text, writer = source.text, Writer(source)
     closers = dict(_pairs(text))
     for default in re.finditer(_DEFAULT, text):
-        variables.set_default(default["name"], _unquoted(default["value"]))
+        if default["value"] is not None:
+            variables.set_default(default["name"], _unquoted(default["value"]))
 
     def write(start: int, end: int) -> None:
         while found := _OPENER.search(text, start, end):

@@ -77,7 +77,7 @@ def _stop_lines(syntax: Syntax, clients: tuple[Client, ...]) -> tuple[str, str]:
         # Formatters put a division sign on a line of its own too.
         after.append(_SLASH)
         within.append(_SLASH + _STATEMENT_NEXT)
-    if syntax.name == "spark" and clients:
+    if syntax.name in ("spark", "") and clients:
         within.append(_NOTEBOOK_CELL)
     return "|".join(after), "|".join(within)
 
@@ -196,6 +196,8 @@ class _Reader:
             end = given.end() + 1 if self._text.startswith(("'", '"'), given.end()) else given.end()
         elif self._syntax.name == "mysql" and self._text[start : start + 2] in (r"\g", r"\G"):
             end = start + 2
+        elif self._syntax.name in ("hive", "spark") and ";" in self._text[start:end]:
+            end = self._text.index(";", start)
         return Segment(SegmentKind.COMMAND, start, end)
 
     def _line_end(self, position: int) -> int:

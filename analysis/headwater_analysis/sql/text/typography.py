@@ -5,6 +5,7 @@ from functools import cache
 from unicodedata import normalize
 
 from headwater_analysis.sql.text import lexer
+from headwater_analysis.sql.text.notebooks import with_sql_cells
 from headwater_analysis.sql.text.segments import SegmentKind, segments
 from headwater_analysis.sql.text.syntax import Syntax
 from headwater_graph.common.text import normalise_text
@@ -29,6 +30,8 @@ def plain_sql(text: str, syntax: Syntax) -> str:
     What stands in strings, quoted names, comments, a client's commands and rows of data stays.
     """
     text = normalise_text(text)
+    if syntax.name in ("spark", ""):
+        text = with_sql_cells(text)
     if text.isascii() or not _ANY.search(text):
         return text
     parts: list[str] = []

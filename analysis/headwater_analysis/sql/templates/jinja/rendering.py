@@ -204,10 +204,14 @@ class _FileFolder(ConstantFolder):
         if name == "config" and self._variables.get(name) is None:
             return TemplateObject({"__call__": Function(lambda *_, **__: "")})
         if name in ("ref", "source"):
-            return Function(
-                lambda *parts: f"{self._variable(name)}.{text_of(parts[-1])}" if parts else UNKNOWN
-            )
+            return Function(partial(self._relation, name))
         return UNKNOWN
+
+    def _relation(self, function: str, *parts: Any) -> str:
+        """Only dbt knows the schema of a `ref` or a `source`, but its table has the given name."""
+        table = text_of(parts[-1]) if parts else ""
+        schema = ".".join([function, *map(text_of, parts[:-1])])
+        return f"{self._variable(schema)}.{table}" if table.isidentifier() else UNKNOWN
 
     def _variable(self, name: str, *default: Any) -> Any:
         text = self._variables.get(name)
