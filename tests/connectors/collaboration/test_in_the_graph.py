@@ -35,9 +35,10 @@ def test_labels_containment_and_a_duplicate_show_and_outlast_failures(site, jira
     mentioned = {issue, "postgres://db/shop/public/orders#card_no"}
     assert ends(f"{project}/OPS-3", "class: REFERENCE") == mentioned
     assert site.trace(f"{project}/OPS-3", direction="BOTH").edges == []
-    [skipped] = site.asset("1.shot.png", "columns { sampling { sampled reason } }")["columns"]
-    assert not skipped["sampling"]["sampled"]
-    assert "format" in skipped["sampling"]["reason"]
+    [skipped] = site.query('{ coverage(name: "1.shot.png") { entries { nodes { reason } } } }')[
+        "entries"
+    ]["nodes"]
+    assert "an image" in skipped["reason"]
     stored = stored_text(site.database)
     assert not [each for each in (CARD, CARDS[0], TOKEN, "customer paid") if each in stored]
 

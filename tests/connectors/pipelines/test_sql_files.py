@@ -84,7 +84,7 @@ def test_a_subfolder_that_cannot_be_listed_is_unread(folder, monkeypatch):
 
 def test_one_file_that_is_no_text_fails_the_scan(folder):
     (folder / "a.sql").write_bytes(b"\x1f\x8b\x08")
-    with pytest.raises(ScanError, match="gzip"):
+    with pytest.raises(ScanError, match="damaged"):
         scan(folder / "a.sql")
 
 

@@ -40,6 +40,7 @@ def test_a_prefix(endpoint):
     result = read_url(f"s3://id:se/cr+et@exports/2026?endpoint_url={endpoint}")
     assert {(str(asset.urn), asset.kind) for asset in result.assets.values()} == {
         ("s3://exports/2026", "FOLDER"),
+        ("s3://exports/2026/broken.parquet", "FILE"),
         ("s3://exports/2026/my%20cards.csv", "FILE"),
         ("s3://exports/2026/old", "FOLDER"),
         ("s3://exports/2026/old/copy.csv.gz", "FILE"),

@@ -311,6 +311,13 @@ def test_a_folder_that_gains_a_dbt_project_reads_both(site, tmp_path, at):
     if at:
         shutil.rmtree(tmp_path / at)
         assert (unattended(site).keys(), site.graph()) == ({"analytics", "shop"}, before)
-        write(tmp_path, {f"{at}dbt_project.yml": "name: [", f"{at}seeds/testers.csv": CARDS})
+        write(tmp_path / at, PROJECT | {"dbt_project.yml": "name: ["})
         tick(site)
         assert "could not read 1 place" in freshness(site)["reason"] and site.graph() == before
+
+
+def test_a_readme_that_is_left_does_not_prove_a_folder_whole(site, tmp_path):
+    write(tmp_path, {"a.csv": CARDS, "README": "Exports.", ".gitkeep": ""})
+    site.scan(tmp_path)
+    (tmp_path / "a.csv").unlink()
+    assert (unattended(site), exposed(site)) == ({tmp_path.name: "EMPTIED"}, {"a.csv#note"})

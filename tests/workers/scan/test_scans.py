@@ -81,7 +81,7 @@ def test_an_unchanged_rescan_writes_no_fact_and_moves_last_seen(shop, tmp_path):
     job = shop.scan(tmp_path)
 
     [after] = shop.trace("mart.pan").edges
-    assert (job["counts"]["records"], job["counts"]["changed"]) == (1, 0)
+    assert (job["counts"]["records"], job["counts"]["changed"]) == (4, 0)
     assert stored_counts(shop) == counts
     assert (after["id"], after["firstSeen"]) == (before["id"], before["firstSeen"])
     assert after["lastSeen"] > before["lastSeen"]

@@ -6,15 +6,22 @@ from dataclasses import replace
 from itertools import count
 
 from headwater_analysis.detection.pseudonyms import Pseudonyms
+from headwater_connectors.kit.sql_scripts import is_sql_name
 from headwater_graph.common.credentials import Keyring
 from headwater_graph.model.records import AssetRecord, GraphRecord, SameAs, ScriptRecord
 from headwater_graph.model.urn import Urn
-from headwater_graph.model.vocabulary import CONTAINER_KINDS, ClaimStrength
+from headwater_graph.model.vocabulary import CONTAINER_KINDS, AssetKind, ClaimStrength
 from headwater_graph.store.facts.units import StoredRecord, UnitSummary
 from headwater_workers.resolve import record_codec
 from headwater_workers.resolve.blanking import with_blanked_names
 from headwater_workers.resolve.resolver import RESOLVER_VERSION
 from headwater_workers.scan.observed import Observations
+
+
+def is_incidental(asset: AssetRecord) -> bool:
+    """Whether it is a file of neither rows nor SQL, such as a README or a picture."""
+    is_file = asset.kind is AssetKind.FILE and asset.urn.rules.holds_files
+    return is_file and not (asset.columns or asset.content_digest or is_sql_name(asset.urn.name))
 
 
 class Spool:
@@ -26,6 +33,7 @@ class Spool:
         self._file.execute("CREATE TABLE records (key, subject, digest, record, script)")
         self.digests: dict[str, str] = {}
         self.containers: dict[Urn, ClaimStrength] = {}
+        self.incidental: set[Urn] = set()
         self.pseudonyms = Pseudonyms.of(keyring)
         self.observed = Observations(self.pseudonyms)
         self.same_names: set[SameAs] = set()
@@ -46,6 +54,8 @@ class Spool:
         """Add a record as an earlier scan stored it."""
         if isinstance(record, AssetRecord) and record.kind in CONTAINER_KINDS:
             self.containers[record.urn] = record.strength
+        if isinstance(record, AssetRecord) and is_incidental(record):
+            self.incidental.add(record.urn)
         text = record_codec.encode(record)
         digest = self._keyring.digest(f"{self._version} {text}".encode())
         key = base = record_codec.key(record)

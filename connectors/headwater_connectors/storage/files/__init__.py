@@ -63,11 +63,18 @@ class FilesConnector(PathConnector):
             yield Notice(f"There are no files in {shown(listing.root)}.")
         whole = listing.files[0].urn if listing.is_single_file else listing.root
         is_all = listing.is_single_file or not listing.files
+        told: set[Unread] = set()
         for record in inventory.records():
             if isinstance(record, Unread) and is_all and record.urn == whole:
                 raise ScanError(record.message)
+            if isinstance(record, Unread):
+                told.add(record)
             yield record
-        yield from (r for r in chain([first], others or ()) if r and not isinstance(r, Estimate))
+        for other in filter(None, chain([first], others or ())):
+            if not isinstance(other, Estimate) and not (
+                isinstance(other, Unread) and other in told
+            ):
+                yield other
 
     def observe(
         self, urn: Urn, kind: AssetKind, probes: Sequence[Probe], zone: tzinfo

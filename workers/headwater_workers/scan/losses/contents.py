@@ -40,11 +40,21 @@ def cut_off(difference: Difference, files: Collection[Path]) -> Iterator[LostPar
         own = in_file[folded(urn)] or in_file[folded(stored(unresolved_urn(path)))]
         if urn == difference.root:
             own = differing
-        elif not own and path.suffix.lower() in _DESCRIBING:
+        elif path.suffix.lower() in _DESCRIBING and _were_only_examined(difference, own):
             beside = in_file[folded(stored(Urn.of_file(path.parent)))]
-            own = in_file[None] | {k for k in beside if difference.subjects[k].platform != "file"}
+            described = {key for key in beside if difference.subjects[key].platform != "file"}
+            own = own | in_file[None] | described
         if any(key in difference.stored for key in own & differing):
             yield LostPart(urn, LossKind.CUT_OFF, own & differing)
+
+
+def _were_only_examined(difference: Difference, keys: set[str]) -> bool:
+    """Whether a file's own units hold no table and no script."""
+    return all(
+        isinstance(record, ProfileRecord)
+        or (isinstance(record, AssetRecord) and not record.columns)
+        for _, record in difference.stored_records(keys)
+    )
 
 
 def without_rows(difference: Difference) -> Iterator[LostPart]:

@@ -19,6 +19,7 @@ from headwater_workers.scan.losses.difference import (
     is_asset,
     upwards,
 )
+from headwater_workers.scan.spool import is_incidental
 
 #: A part has lost most of its objects if under half are left, and at least so many are gone.
 _MANY = 5
@@ -54,28 +55,38 @@ class Objects:
         """Map each object that went with all or most of a part to the widest such part."""
         if not self.gone:
             return {}
-        whole = self._difference.root or min(self.gone, key=str).system
-        parts = {each: [*self._parts_holding(each), None] for each in self._before | self._after}
-        moved = self._before - self._after - self.gone
-        before, after, gone = (
-            Counter(part for each in objects for part in parts[each])
-            for objects in (self._before, self._after | moved, self.gone)
-        )
-        lost: dict[Urn, tuple[Urn, LossKind]] = {}
-        for each in self.gone:
-            for part in parts[each]:
-                if not after[part]:
-                    lost[each] = part or whole, LossKind.EMPTIED
-                elif gone[part] >= _MANY and 2 * after[part] < before[part] and each not in lost:
-                    lost[each] = part or whole, LossKind.SHRUNK
+        gone_assets = self._difference.gone_assets.items()
+        incidental = {urn for urn, record in gone_assets if is_incidental(record)}
+        incidental |= self._difference.spool.incidental
+        # A README or a .gitkeep that is left does not show that a folder is still whole.
+        lost = self._lost_among(set()) | self._lost_among(incidental)
+        has_more = bool(self._after - incidental or self._before - self._after - self.gone)
         for urn, record in self._difference.gone_assets.items():
             if record.kind is AssetKind.DATASET and urn.rules.holds_files and urn in self.gone:
                 # It is one object, but also a folder, which a job empties before it writes.
                 lost.setdefault(urn, (urn, LossKind.EMPTIED))
             # A dbt project's tables lie in its warehouse, perhaps among another project's.
             if record.kind is AssetKind.PROJECT and record.strength is ClaimStrength.DDL:
-                elsewhere = (each for each in self.gone if not file_of(each) and after[None])
+                elsewhere = (each for each in self.gone if not file_of(each) and has_more)
                 lost |= dict.fromkeys(elsewhere, (urn, LossKind.EMPTIED))
+        return lost
+
+    def _lost_among(self, left_out: set[Urn]) -> dict[Urn, tuple[Urn, LossKind]]:
+        whole = self._difference.root or min(self.gone, key=str).system
+        counted = (self._before | self._after) - left_out
+        parts = {each: [*self._parts_holding(each), None] for each in counted}
+        moved = self._before - self._after - self.gone
+        before, after, gone = (
+            Counter(part for each in objects & counted for part in parts[each])
+            for objects in (self._before, self._after | moved, self.gone)
+        )
+        lost: dict[Urn, tuple[Urn, LossKind]] = {}
+        for each in self.gone & counted:
+            for part in parts[each]:
+                if not after[part]:
+                    lost[each] = part or whole, LossKind.EMPTIED
+                elif gone[part] >= _MANY and 2 * after[part] < before[part] and each not in lost:
+                    lost[each] = part or whole, LossKind.SHRUNK
         return lost
 
     def hideable(self) -> set[Urn]:
