@@ -311,7 +311,7 @@ def test_a_folder_that_gains_a_dbt_project_reads_both(site, tmp_path, at):
     if at:
         shutil.rmtree(tmp_path / at)
         assert (unattended(site).keys(), site.graph()) == ({"analytics", "shop"}, before)
-        write(tmp_path / at, PROJECT | {"dbt_project.yml": "name: ["})
+        write(tmp_path / at, PROJECT | {"dbt_project.yml": "name: [shop, unclosed\n"})
         tick(site)
         assert "could not read 1 place" in freshness(site)["reason"] and site.graph() == before
 
