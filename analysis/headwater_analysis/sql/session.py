@@ -66,7 +66,7 @@ class Session:
     def __init__(
         self, rules: Rules, catalog: Catalog | None, defaults: Defaults, routines: Routines
     ) -> None:
-        #: Names with unknown parts that fit a table which their statement also names otherwise.
+        #: Names with unknown parts that cannot mean the one table that they fit.
         self.refused_guesses: set[str] = set()
         self.rules = rules
         self.routines = routines
@@ -154,6 +154,11 @@ class Session:
         """Resolve the name of a table that is created."""
         first = self._candidates(name)[0]
         return (self._guess(name, [first], ()) if self.has_unknowns else None) or first
+
+    def refuse_guess(self, relation: Relation) -> None:
+        """Take back a guess, if this is one: the table lacks a column that the script names."""
+        if isinstance(relation, TableName) and relation.guessed_from:
+            self.refused_guesses.add(relation.guessed_from)
 
     def _guess(
         self, name: Name, candidates: list[TableName], drafts: Iterable[Draft]

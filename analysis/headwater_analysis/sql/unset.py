@@ -42,7 +42,7 @@ def for_people(value: T) -> T:
     elif is_dataclass(value) and not isinstance(value, type):
         changes = {each.name: for_people(getattr(value, each.name)) for each in fields(value)}
         if isinstance(value, TableName | Location):
-            changes["unset"] = tuple(variables_in(_written(value)))
+            changes["unset"] = _to_set(variables_in(_written(value)))
         result = replace(value, **changes)
     return result  # type: ignore[no-any-return]
 
@@ -71,6 +71,11 @@ def unset_summary(needs: Iterable[Need]) -> Iterator[str]:
         yield f"More variables are not set: {len(names) - _MOST_LISTED}."
 
 
+def _to_set(variables: Iterable[str]) -> tuple[str, ...]:
+    """An item of an unknown list, `tables[].name`, is set through its list."""
+    return tuple(sorted({name.partition("[")[0] for name in variables}))
+
+
 def _written(relation: Relation) -> str:
     if isinstance(relation, Location):
         return relation.path
@@ -90,7 +95,7 @@ def _statement(statement: StatementLineage) -> StatementLineage:
         statement,
         writes=writes,
         doubts=tuple(doubt for doubt in statement.doubts if not doubt.startswith(UNSET)),
-        unset=tuple(sorted({*statement.unset, *variables_in(" ".join(lacking))})),
+        unset=_to_set([*statement.unset, *variables_in(" ".join(lacking))]),
     )
 
 

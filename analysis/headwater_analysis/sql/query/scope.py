@@ -227,4 +227,7 @@ def missing(layout: Sequence[Rows], name: str, analysis: Analysis) -> Value:
     reason = f"The column {name} is not among the known columns of the tables that are read."
     items = [item for rows in layout for item in rows.items]
     analysis.count_steps(len(items))
-    return analysis.unresolved(coarsen(items, reason), reason)
+    doubts = coarsen(items, reason)
+    for table in filter(None, (doubt.table for doubt in doubts)):
+        analysis.session.refuse_guess(table.relation)
+    return analysis.unresolved(doubts, reason)

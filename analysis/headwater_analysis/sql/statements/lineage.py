@@ -18,6 +18,7 @@ from headwater_analysis.sql.query.masks.concealment import concealment_of
 from headwater_analysis.sql.query.read_set import ReadSet
 from headwater_analysis.sql.query.values import Doubt, Flow, Origin, Rows, Table
 from headwater_analysis.sql.statements.writes import merged
+from headwater_analysis.sql.text.unknowns import UNSET
 from headwater_graph.model import steps
 from headwater_graph.model.vocabulary import Concealment, Derivation, LineageKind
 
@@ -68,7 +69,7 @@ def _described(flow: Flow) -> tuple[Derivation, Concealment | None, str | None]:
 def _write(
     pending: PendingWrite, read_sets: list[ReadSet], analysis: Analysis
 ) -> tuple[Write, set[Doubt]]:
-    doubts: set[Doubt] = set()
+    doubts = {doubt for doubt in analysis.root.doubts if doubt.reason.startswith(UNSET)}
     tables: dict[Table, None] = {}
     shaping: dict[tuple[Origin, Derivation], None] = {}
     implied: dict[Origin, Derivation] = {}

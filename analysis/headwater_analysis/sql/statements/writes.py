@@ -17,6 +17,7 @@ from headwater_analysis.sql.query.values import (
     unknown,
 )
 from headwater_analysis.sql.syntax.tokens import Name
+from headwater_analysis.sql.text.unknowns import UNSET, has_marker
 from headwater_graph.model.vocabulary import LineageKind
 
 
@@ -71,6 +72,10 @@ class Target:
         if column is not None:
             return column, value
         reason = f"The column {name} is not among the known columns of {self._name[-1]}."
+        if has_marker(name):
+            reason = UNSET + name
+        elif self.table:
+            self._analysis.session.refuse_guess(self.table)
         own = [Doubt(self._analysis.table(self.table), reason)] if self.table else []
         return Rest(shared=unknown(value.coarsen(reason).union(own)))
 

@@ -17,6 +17,8 @@ _BEFORE_OPERAND = words(
 _ENDS_OPERAND = frozenset({")", "]", STRING, NUMBER, QUOTED})
 _BEFORE_SUBQUERY = frozenset({"", "FROM", "JOIN", "AS", "EXISTS", "UNION", "ALL"})
 _SET_OPERATORS = frozenset({"UNION", "ALL", "EXCEPT", "INTERSECT"})
+_BEFORE_NUMBER = frozenset({"TOP", "LIMIT", "OFFSET", "BUCKET"})
+_AFTER_NUMBER = frozenset({"PERCENT", "PRECEDING", "FOLLOWING", "BUCKETS"})
 _AFTER_ALIAS = frozenset({",", ")", "FROM", "ON", "USING"})
 
 
@@ -38,11 +40,14 @@ def drop_fragments(tokens: Tokens) -> list[str]:
 
 
 def _complete(tokens: Tokens) -> None:
-    """Make a query of a marker that stands for one, and an assignment of one after SET."""
+    """Spell out each marker that stands for a query, an assignment or a count."""
     has_rows = not {"SELECT", "VALUES", "SET"}.isdisjoint(tokens.words)
     for index in reversed(range(len(tokens))):
         word, before, after = tokens.words[index], tokens.word(index - 1), tokens.word(index + 1)
         if not index or not MARKER.fullmatch(word):
+            continue
+        if before in _BEFORE_NUMBER or after in _AFTER_NUMBER:
+            tokens.splice(index, index + 1, "1")
             continue
         opener = tokens.word(index - 2)
         is_inner = (before, after) == ("(", ")") and opener in _BEFORE_SUBQUERY

@@ -3,10 +3,12 @@
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 
 #: A condition may have many ways to come true, and only so many are tried.
 _MOST_WAYS = 32
+#: With up to so many unknown conditions, every combination of their answers is read.
+_FEW_CONDITIONS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,9 @@ class Branches:
         self._tried: set[tuple[Hashable, bool]] = set()
         #: The arms that no reading has taken yet, each with the conditions that lead to it.
         self._waiting: dict[tuple[Hashable, bool], list[Condition]] = {}
+        #: Every condition that the branches have tested, and what each reading assumed.
+        self._unknowns: dict[Unknown, None] = {}
+        self._read: list[Assumptions] = []
 
     @contextmanager
     def choose(self, place: Hashable, condition: Condition) -> Iterator[bool]:
@@ -67,6 +72,8 @@ class Branches:
 
     def next_reading(self) -> bool:
         """Aim the next reading at as many waiting arms as go together. False if none is left."""
+        self._read.append(self._assumed)
+        self._unknowns.update(dict.fromkeys(self._assumed))
         self._assumed = {}
         has_aim = False
         for arm, conditions in list(self._waiting.items()):
@@ -76,7 +83,21 @@ class Branches:
                 del self._waiting[arm]
                 self._tried.add(arm)
             has_aim |= is_aim
-        return has_aim
+        return has_aim or self._next_combination()
+
+    def _next_combination(self) -> bool:
+        """One branch may choose the column and another the table, so pairs of arms matter too."""
+        unknowns = list(self._unknowns)
+        subjects = {each.subject for each in unknowns}
+        if len(subjects) > _FEW_CONDITIONS or len(unknowns) > 2 * _FEW_CONDITIONS:
+            return False
+        for answers in product((True, False), repeat=len(unknowns)):
+            wanted = dict(zip(unknowns, answers, strict=True))
+            is_read = any(earlier.items() <= wanted.items() for earlier in self._read)
+            conditions = [each if holds else Not(each) for each, holds in wanted.items()]
+            if not is_read and len(self._read) < 2**_FEW_CONDITIONS and self._assume([*conditions]):
+                return True
+        return False
 
     def _assume(self, conditions: list[Condition]) -> bool:
         ways = [self._assumed]

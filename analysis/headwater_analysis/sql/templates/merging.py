@@ -34,7 +34,7 @@ def merged(variants: Sequence[Variant], results: Sequence[ScriptLineage]) -> Scr
     for statement, number, words in sorted(ranked, key=lambda each: _rank(each[0])):
         rank = _rank(statement)
         # Arms that never go together make bad SQL. That costs nothing if each was read elsewhere.
-        is_needless = rank and words and words <= read[rank - 1]
+        is_needless = rank and statement.sql and words and words <= read[rank - 1]
         if not is_needless or (rank == 1 and _adds_tables(statement, versions, number)):
             versions.setdefault((statement.line, number), []).append(statement)
         for level in read[rank:]:

@@ -47,7 +47,16 @@ _FROM_A_VALUE = re.compile(
     re.IGNORECASE,
 )
 _QUALIFIES = re.compile(r"""\.{1,2}[\w"`\[@$:{&%]""")
-_IS_CALLED = re.compile(r"\.\w+\s*\(")
+_TSQL_WORDS = (
+    "action",
+    "identity",
+    "rowguid",
+    "partition",
+    "node_id",
+    "edge_id",
+    "from_id",
+    "to_id",
+)
 _XML_METHOD = re.compile(r"\.(?:nodes|value|query|exist|modify)\s*\(")
 _HOLDS_SQL = re.compile(rf"""\w?['"]+[\s(]*+{STARTER}\s""")
 _TABLE_NAME = re.compile(r"""(?:[\w.$-]|"[^"]*+"|`[^`]*+`)++""")
@@ -196,8 +205,8 @@ class _Substitution:
                 return is_set and self._syntax.name != "snowflake"
             case "shell":
                 is_own = self._syntax.name in ("snowflake", "duckdb", "sqlite")
-                is_name = self._is_in_name(found) and not _IS_CALLED.match(self._text, found.end())
-                return (is_set and not is_own) or (is_name and name.lower() != "action")
+                is_name = self._is_in_name(found) and name.lower() not in _TSQL_WORDS
+                return (is_set and not is_own) or is_name
             case "ampersand":
                 if self._is_define_off or (in_plain_string and not is_set and "&&" not in found[0]):
                     return False

@@ -94,6 +94,8 @@ def comment_pattern(syntax: Syntax) -> str:
         forms.append(r"/\*(?>(?:[^*/]++|\*(?!/)|/(?!\*))*)\*/")
     else:
         forms.append(r"/\*.*?\*/")
+    # Jinja's, in which an apostrophe would open a string.
+    forms.append(r"\{#(?:[^#{]++|#(?!\})|\{(?!#)){0,200}+#\}")
     if syntax.hash_comments:
         forms.append(r"#[^\n]*+")
     if syntax.slash_comments:

@@ -18,7 +18,7 @@ from headwater_analysis.detection.catalogue import (
 from headwater_analysis.detection.catalogue.contacts import FILE_TYPES
 from headwater_analysis.detection.pseudonyms import Pseudonyms, path_span
 from headwater_analysis.sql.text.keywords import STARTER
-from headwater_analysis.sql.text.lexer import Kind, Token, scan, string_pattern
+from headwater_analysis.sql.text.lexer import Kind, Token, comment_pattern, scan, string_pattern
 from headwater_analysis.sql.text.literals import Content, content_of
 from headwater_analysis.sql.text.redaction import lines
 from headwater_analysis.sql.text.redaction.lines import Span
@@ -51,6 +51,7 @@ _COMMENT_TEXT = re.compile(r"(?:[^*/]++|\*(?!/)|(?<!\*)/(?!\*))+")
 _IS_CODE = re.compile(r"""[;'"(]|\b(?:FROM|SET|WHERE)\b""", re.IGNORECASE)
 _BEFORE_TABLE = ("FROM", "JOIN", "INTO", "UPDATE", "USING", ".", ",")
 _GLUED = re.compile(r"[\w!@%^&+=.?~]*")
+_TAG = re.compile(r"\{\{ ?[A-Za-z_][^{}\n]{0,300}+\}\}")
 _BINARY_PREFIX = re.compile(r"[xXbB]['\"]")
 
 
@@ -78,11 +79,27 @@ def redact(
     rules = _Options(syntax_of(dialect), pseudonyms, logged)
     text = plain_sql(text, rules.syntax)
     for _ in range(MOST_PASSES):
-        redacted = _applied(text, _script_edits(text, rules))
+        redacted = _applied(text, _script_edits(_without_quotes_in_tags(text, rules.syntax), rules))
         if redacted == text:
             break
         text = redacted
     return text
+
+
+def _without_quotes_in_tags(text: str, syntax: Syntax) -> str:
+    """In `'{{ var('day') }}'` the inner quotes are Jinja's, and the whole is one string of SQL."""
+
+    def as_one_string(found: re.Match[str]) -> str:
+        quote = found["quote"]
+        return _TAG.sub(lambda tag: tag[0].replace(quote, " "), found[0]) if quote else found[0]
+
+    return _strings_with_tags(syntax).sub(as_one_string, text) if "{{" in text else text
+
+
+@cache
+def _strings_with_tags(syntax: Syntax) -> re.Pattern[str]:
+    string = rf"""(?P<quote>['"])(?:{_TAG.pattern}|(?!(?P=quote))[^\n]){{0,1000}}+(?P=quote)"""
+    return re.compile(f"{comment_pattern(syntax)}|{_TAG.pattern}|{string}")
 
 
 def _applied(text: str, edits: Iterable[Edit]) -> str:

@@ -86,7 +86,7 @@ def _stop_lines(syntax: Syntax, clients: tuple[Client, ...]) -> tuple[str, str]:
 def _patterns(syntax: Syntax, clients: tuple[Client, ...], delimiter: str | None) -> _Patterns:
     comment = lexer.comment_pattern(syntax)
     after, within = _stop_lines(syntax, clients)
-    special = ";-/" + lexer.quote_marks(syntax) + (delimiter or "")[:1]
+    special = ";-/{" + lexer.quote_marks(syntax) + (delimiter or "")[:1]
     halts = [";", r"/\*", f"[{lexer.quote_marks(syntax)}]", lexer.dollar_pattern(syntax)]
     for needed, marks in (
         (syntax.dollar_tag is not None, "$"),

@@ -68,7 +68,7 @@ class _FileFolder(ConstantFolder):
             case nodes.Expr():
                 return self._printed(text_of(self.value(node, scope)))
             case nodes.Include() | nodes.Extends():
-                return self._printed(marker(f"include {self._name(node.template, scope)}"))
+                return self._printed(text_of(self._variable(self._name(node.template, scope))))
             case nodes.Import() | nodes.FromImport():
                 return ""
             case nodes.With():
