@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from headwater_analysis.sql.called_names import routine_names
 from headwater_analysis.sql.dialects import check_dialect, rules_of
 from headwater_analysis.sql.model import (
     Catalog,
@@ -121,6 +122,10 @@ def analyse_scripts(
     shared = _SharedCatalog(catalog, rules_of(check_dialect(dialect)).exact_tables)
     results: dict[int, ScriptLineage] = {}
     shapes: dict[int, dict[tuple[str, ...], Shape]] = {}
+    definers: dict[str, list[int]] = {}
+    for index, text in enumerate(texts):
+        for name in routine_names(text):
+            definers.setdefault(name, []).append(index)
     stale = set(range(len(texts)))
     # A chain of scripts settles in as many rounds as it is long. A cycle might never.
     for _ in range(len(texts) + 1):
@@ -132,6 +137,9 @@ def analyse_scripts(
                 catalog=shared,
                 defaults=defaults,
                 variables=variables or {},
+                definers=lambda name: [
+                    texts[other] for other in definers.get(name, ()) if other != shared.reader
+                ],
             )
         done, stale = stale, set()
         for index in done:

@@ -17,6 +17,19 @@ _DEFINES = re.compile(
     (FUNCTION|MACRO|PROCEDURE|PROC|VIEW|TABLE)
     \s++ (?:IF\s+NOT\s+EXISTS\s+)? (?:["`\[]?[\w-]++["`\]]?\.)*+ ["`\[]?(\w++)"""
 )
+_DEFINES_ROUTINE = re.compile(
+    r"""(?ix) \b(?:FUNCTION|PROCEDURE|PROC) \s++ (?:IF\s+NOT\s+EXISTS\s+)?
+    (?:(?:"[^"\n]++"|\[[^]\n]++\]|`[^`.\n]++`|`?[\w${}@&-]++)\.)*+ ["`\[]?([\w$]++)"""
+)
+
+
+def is_built_in(name: str) -> bool:
+    return name in _BUILT_IN
+
+
+def routine_names(script: str) -> set[str]:
+    """Collect the bare, lower-case names of the routines that a script may define."""
+    return {name.lower() for name in _DEFINES_ROUTINE.findall(script)}
 
 
 def called_names(sql: str) -> set[str]:

@@ -102,7 +102,10 @@ _POSTGRES = Rules(
     short_inserts=True,
     names_by_function=True,
     unnamed_column="?column?",
-    pseudo_columns=words("ctid xmin xmax cmin cmax tableoid user"),
+    pseudo_columns=words(
+        """ctid xmin xmax cmin cmax tableoid user sqlstate sqlerrm tg_argv tg_event tg_level tg_name
+        tg_nargs tg_op tg_relid tg_relname tg_table_name tg_table_schema tg_tag tg_when"""
+    ),
     temporary_schemas=words("pg_temp"),
 )
 _MYSQL = Rules(

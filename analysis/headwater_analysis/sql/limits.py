@@ -15,6 +15,14 @@ MAX_STEPS = 5_000_000
 MAX_ROUNDS = 6
 #: How often a template is read, to take in every arm of its unknown branches.
 MAX_READINGS = 32
+#: Folding dynamic SQL: the forms of one string, and the length of each.
+MAX_FOLDED_TEXTS = 32
+MAX_FOLDED_CHARACTERS = 500_000
+#: For one script: the work on its strings, and the statements that strings and calls add to it.
+MAX_FOLDING_STEPS = 1_000_000
+MAX_EXPANDED_STATEMENTS = 10_000
+#: Calls and strings that run inside each other.
+MAX_CALL_DEPTH = 6
 #: Of an edge's expression. A longer one ends in an ellipsis.
 MAX_EXPRESSION_CHARACTERS = 1_000
 

@@ -135,6 +135,12 @@ class StatementLineage:
     doubts: tuple[str, ...] = ()
     #: The variables without whose values its lineage is incomplete, or a guess.
     unset: tuple[str, ...] = ()
+    #: What it runs is not wholly known, so it may use tables that it does not name.
+    open_ended: bool = False
+    #: The tables whose values it gives to something that cannot be followed.
+    handed_on: tuple[Relation, ...] = ()
+    #: It is one of several forms of a string, so that it replaces none of the others.
+    optional: bool = False
 
     @property
     def complete(self) -> bool:

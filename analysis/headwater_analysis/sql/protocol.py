@@ -45,6 +45,7 @@ def answer(request: Json) -> Json:
         catalog=catalog,
         defaults=_defaults(request.get("default_database"), request.get("default_schema"), schema),
         variables=_checked_variables(request.get("variables") or {}),
+        definers=lambda _: (),
     )
     return {"id": request.get("id"), **_edges(lineage, DottedNames(catalog))}
 

@@ -12,7 +12,7 @@ from headwater_analysis.sql.query.set_operations import merge_by_name
 from headwater_analysis.sql.query.values import Doubt, Rows
 from headwater_analysis.sql.session import Session
 from headwater_analysis.sql.statements.variables import either_record
-from headwater_analysis.sql.text.piece import Piece
+from headwater_analysis.sql.text.piece import Piece, PieceKind
 
 Key = TypeVar("Key")
 Numbered = tuple[int, Piece]
@@ -32,7 +32,14 @@ def read_in_order(
         session.variables[key] = _either_variable(list(given.values()))
     script_pass = _ScriptPass(session, read)
     script_pass.run(enumerate(pieces), 0)
-    return [statement for statement in script_pass.results.values() if statement is not None]
+    # A routine that is read for each of its calls gives much the same each time.
+    results = script_pass.results.items()
+    unique = {each if _is_copy(pieces[n]) else n: each for n, each in results if each is not None}
+    return list(unique.values())
+
+
+def _is_copy(piece: Piece) -> bool:
+    return piece.routine is not None and bool(piece.routine.run)
 
 
 class _ScriptPass:
@@ -49,7 +56,22 @@ class _ScriptPass:
                 continue
             for number, piece in group:
                 if number not in self.results or not _ONCE.match(piece.text):
-                    self.results[number] = self._read(piece, number, self._session)
+                    self.results[number] = self._read_one(piece, number)
+
+    def _read_one(self, piece: Piece, number: int) -> StatementLineage | None:
+        session = self._session
+        before = dict(session.temporaries) if piece.is_optional else None
+        if piece.context:
+            place = session.database, session.path, session.server
+            for use in piece.context:
+                self._read(Piece(PieceKind.STATEMENT, use, piece.line), number, session)
+        result = self._read(piece, number, session)
+        if piece.context:
+            session.database, session.path, session.server = place
+        if before:
+            # Another form of the same string may be the one that filled them.
+            _widen(before, session.temporaries, _either_table)
+        return result
 
     def _repeat(self, body: list[Numbered], depth: int) -> None:
         session = self._session

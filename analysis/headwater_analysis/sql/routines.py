@@ -6,18 +6,9 @@ from collections.abc import Iterable, Sequence
 from headwater_analysis.sql.model import Relation
 from headwater_analysis.sql.query.read_set import Interim
 from headwater_analysis.sql.query.values import Table
-from headwater_analysis.sql.text.piece import Piece, Routine
+from headwater_analysis.sql.text.piece import Piece, Routine, name_parts
 
 _WORD = re.compile(r"\w+")
-_QUOTES = '"`[] '
-
-
-def _parts(name: str) -> list[str]:
-    return [part.strip(_QUOTES).lower() for part in name.split(".")]
-
-
-def _last_part(name: str) -> str:
-    return _parts(name)[-1]
 
 
 class Routines:
@@ -38,7 +29,11 @@ class Routines:
             if piece.routine and piece.routine.name and not piece.routine.trigger_table:
                 self.define(piece.routine)
         #: The numbers of those that may store what they are given. The others only return it.
-        self.storing = {p.routine.number for p in pieces if p.routine and self._may_store(p)}
+        self.storing = {
+            p.routine.number
+            for p in pieces
+            if p.routine and not p.routine.run and self._may_store(p)
+        }
 
     def _may_store(self, piece: Piece) -> bool:
         words = _WORD.findall(piece.text.lower())
@@ -47,16 +42,14 @@ class Routines:
         )
 
     def define(self, routine: Routine) -> None:
-        self.callable.setdefault(_last_part(routine.name), {})[routine.number] = routine
+        self.callable.setdefault(name_parts(routine.name)[-1], {}).setdefault(
+            routine.number, routine
+        )
 
     def called(self, name: Sequence[str]) -> list[Routine]:
         """List the routines that a call may mean: several if the name is overloaded."""
-        given = [part.lower() for part in reversed(name)]
-        return [
-            routine
-            for routine in self.callable.get(given[0], {}).values()
-            if all(a == b for a, b in zip(given, reversed(_parts(routine.name)), strict=False))
-        ]
+        named = self.callable.get(name[-1].lower(), {}).values()
+        return [routine for routine in named if routine.answers_to(name)]
 
     def note_reads(self, routine: Routine, tables: Iterable[Table]) -> None:
         self._reads.setdefault(routine.number, {}).update(dict.fromkeys(tables))
@@ -69,6 +62,7 @@ class Routines:
             (name, table.relation)
             for name, routines in self.callable.items()
             for routine in routines.values()
+            if not routine.is_borrowed
             for table in self.tables_read(routine)
         )
 

@@ -8,9 +8,10 @@ from enum import StrEnum
 from headwater_analysis.sql.dialects import check_dialect, rules_of
 from headwater_analysis.sql.limits import Unreadable
 from headwater_analysis.sql.syntax.tokens import STRING, Name, Tokens, name_in, tokenise
-from headwater_analysis.sql.text.piece import Piece, PieceKind
+from headwater_analysis.sql.text.piece import DYNAMIC_REASON, Folded, Piece, PieceKind
 from headwater_analysis.sql.text.split import split_script
 from headwater_analysis.sql.text.tokens import words
+from headwater_analysis.sql.text.unknowns import has_marker
 from headwater_graph.common.text import normalise_text
 
 
@@ -51,9 +52,6 @@ class SchemaChange:
 _PART = r"^--\s*(?:\+goose\s+|\+migrate\s+|migrate:)"
 _DOWN = re.compile(rf"{_PART}down\b.*?(?={_PART}up\b|\Z)", re.I | re.M | re.S)
 #: The splitter passes over a client's own commands.
-_INCLUDE = re.compile(
-    r"^[ \t]*(\\ir?|\\include\w*|\.read|:r|source(?= +\S+\.sql))[ \t].*", re.I | re.M
-)
 _HARMLESS = words(
     """( ABORT ANALYZE BEGIN CLUSTER COMMENT COMMIT COPY DECLARE DELETE END EXPLAIN GO GRANT INSERT
     LOCK MERGE NOTIFY NULL OPTIMIZE PRAGMA PRINT RAISE REFRESH REINDEX RELEASE RESET RETURN REVOKE
@@ -95,20 +93,15 @@ def read_migration(text: str, dialect: str = "") -> list[SchemaChange]:
         if not (piece.routine and piece.routine.name) or piece.kind is PieceKind.BROKEN
         for change in _changes_in(piece, dialect)
     ]
-    return sorted([*changes, *_includes(forward)], key=lambda change: change.line)
-
-
-def _includes(text: str) -> Iterator[SchemaChange]:
-    for command in _INCLUDE.finditer(text):
-        line = text.count("\n", 0, command.start()) + 1
-        problem = "The file that it runs is not read."
-        yield SchemaChange(Action.UNCHECKED, problem=problem, line=line, sql=command[0].strip())
+    return sorted(changes, key=lambda change: change.line)
 
 
 def _changes_in(piece: Piece, dialect: str) -> Iterator[SchemaChange]:
     try:
         if piece.kind in (PieceKind.DYNAMIC, PieceKind.BROKEN):
             raise Unreadable(piece.reason or "The statement could not be read.")
+        if piece.folded and (piece.folded != Folded() or has_marker(piece.text)):
+            raise Unreadable(DYNAMIC_REASON)
         yield from _statement(tokenise(piece.text, rules_of(dialect)))
     except Unreadable as error:
         yield SchemaChange(Action.UNCHECKED, problem=str(error))

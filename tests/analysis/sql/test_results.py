@@ -257,7 +257,11 @@ def test_dialects_have_other_names():
         ),
         ("postgres", "{}", [r"\copy u (x) to out.csv"]),
         ("postgres", "{}", [r"select x from u \g out.csv"]),
-        ("postgres", "DO $$ BEGIN {}; END $$", ["execute 'insert into w select * from ' || t"]),
+        (
+            "postgres",
+            "DO $$ BEGIN {}; END $$",
+            ["execute 'insert into w select * from ' || t", "insert into w select * from ${t}"],
+        ),
     ],
 )
 def test_a_statement_is_quoted_as_its_author_wrote_it(dialect, script, quoted):

@@ -3,23 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 
 from headwater_analysis.sql import (
     ColumnName,
     Definition,
-    Problem,
     Relation,
     StatementLineage,
     TableName,
 )
-from headwater_analysis.sql.text.piece import NOT_SQL
-from headwater_analysis.sql.text.routines.dynamic import DYNAMIC_REASON
 from headwater_graph.common.errors import InvalidInput
 from headwater_graph.model.records import ScriptRecord
 from headwater_graph.model.urn import Urn
 from headwater_workers.resolve.catalog import RecordingCatalog
-from headwater_workers.resolve.dynamic_sql import shown_dynamic_sql
 from headwater_workers.resolve.names import ScriptNames
 
 _PART = r'(?:"(?:[^"]|"")+"|[^\W\d][\w$]*)'
@@ -40,22 +35,13 @@ class PossibleReads:
         self._names = names
         self._catalog = catalog
 
-    def inputs(self, problem: Problem, targets: set[Urn]) -> tuple[set[Urn], bool]:
-        """Return an unreadable statement's known inputs, and whether it may use any other."""
-        named = self._known(problem.inputs)
-        if problem.message != DYNAMIC_REASON:
-            return named, not targets or problem.message == NOT_SQL
-        if self._dynamic_tables is None:
-            return named, True
-        return named | (self._dynamic_tables - targets), False
-
     def only_read(self, idle: Iterable[StatementLineage]) -> list[Urn]:
         """List what the script's triggers and these statements, which write nothing, may read."""
         triggered = " ".join(_TRIGGER_TABLE.findall(self._script.text))
         if not (text := " ".join([triggered, *(each.sql for each in idle)]).strip().lower()):
             return []
         if self._script.dialect == "postgres":
-            self._known(self._possible_tables(triggered))
+            self.known(self._possible_tables(triggered))
         words = set(re.findall(r"\w+", text))
 
         def is_named(name: str) -> bool:
@@ -73,13 +59,8 @@ class PossibleReads:
                     found |= {self._names.column(ColumnName(table, name)) for name in named}
         return sorted(found, key=str)
 
-    @cached_property
-    def _dynamic_tables(self) -> set[Urn] | None:
-        texts = shown_dynamic_sql(self._script.text, self._script.dialect)
-        return None if texts is None else self._known(self._possible_tables(" ".join(texts)))
-
-    def _known(self, relations: Iterable[Relation]) -> set[Urn]:
-        """A name picked out of such text is believed only where there is such a table."""
+    def known(self, relations: Iterable[Relation]) -> set[Urn]:
+        """Keep the tables that exist: a name picked out of unreadable SQL may be none."""
         urns = set()
         for relation in relations:
             with suppress(InvalidInput):

@@ -82,7 +82,8 @@ class ScriptResolver:
         for statement in _without_replaced_views(lineage):
             if logged and not self._defines and is_unreadable_query(statement):
                 continue
-            if statement.problem or script.reader or any(map(self._is_kept, statement.writes)):
+            has_gap = statement.problem or statement.open_ended or statement.handed_on
+            if has_gap or script.reader or any(map(self._is_kept, statement.writes)):
                 self._add_statement(statement)
         if script.fills and not any(map(_may_give_a_result, lineage.statements)):
             detail = "Its SQL holds no query whose result can be followed."
@@ -172,7 +173,16 @@ class ScriptResolver:
             self._result.warnings.append(
                 f"{self._where()}, line {analysed.line}: {problem.message}"
             )
-            self._add_gaps(problem, statement)
+            self._add_gaps(problem, statement, analysed.open_ended)
+        if not problems:
+            self._add_open_ends(analysed, statement)
+
+    def _add_open_ends(self, analysed: StatementLineage, statement: Statement) -> None:
+        """The gaps of a statement that was read, but runs something that is not wholly known."""
+        self._result.unplaced_gaps += analysed.open_ended
+        for urn in self._placeable(analysed.handed_on):
+            detail = analysed.doubts[-1]
+            self._result.facts.append(Unreadable(urn, Direction.DOWNSTREAM, detail, statement))
 
     def _add_calls(self, analysed: StatementLineage, statement: Statement) -> None:
         """A routine from another script brings in what it reads, by ways that we cannot follow."""
@@ -189,11 +199,11 @@ class ScriptResolver:
                         Unreadable(table, Direction.DOWNSTREAM, detail, statement),
                     ]
 
-    def _add_gaps(self, problem: Problem, statement: Statement) -> None:
+    def _add_gaps(self, problem: Problem, statement: Statement, open_ended: bool) -> None:
         targets = set() if self._script.defines else self._placeable(problem.targets)
         targets |= {self._defines} if self._defines else set()
-        inputs, may_use_any = self._unseen.inputs(problem, targets)
-        self._result.unplaced_gaps += may_use_any
+        inputs = self._unseen.known(problem.inputs)
+        self._result.unplaced_gaps += open_ended or not targets
         for urns, side in ((targets, Direction.UPSTREAM), (inputs, Direction.DOWNSTREAM)):
             self._result.facts += [Unreadable(u, side, problem.message, statement) for u in urns]
 
@@ -270,7 +280,8 @@ def _without_replaced_views(lineage: ScriptLineage) -> list[StatementLineage]:
         if defined and defined <= defined_later:
             continue
         kept.append(statement)
-        defined_later |= defined
+        if not statement.optional:
+            defined_later |= defined
         copied = (w for w in statement.writes if w.kind is not LineageKind.VIEW)
         defined_later -= {source.relation for write in copied for source in write.inputs}
     return kept[::-1]

@@ -24,7 +24,7 @@ from headwater_analysis.sql.query.values import (
 )
 from headwater_analysis.sql.session import Session
 from headwater_analysis.sql.syntax.tokens import Name, name_in
-from headwater_analysis.sql.text.piece import Piece
+from headwater_analysis.sql.text.piece import Piece, Routine
 from headwater_analysis.sql.text.unknowns import has_marker
 from headwater_graph.model.vocabulary import LineageKind
 
@@ -112,12 +112,13 @@ class Analysis:
         """Keep one spelling for a column that no catalog knows, however it is written."""
         return self._spellings.setdefault(self.rules.key(column), column)
 
-    def variable_key(self, name: str) -> tuple[int, str]:
+    def variable_key(self, name: str, owner: Routine | None = None) -> tuple[int, str]:
         bare = name.lower().lstrip(":@$")
         # Outside T-SQL, a name with @ or $ belongs to the session and not to one routine.
         if name.startswith(("@", "$")) and not self.rules.marked_variables and not bare.isdecimal():
             return 0, f"@{bare}"
-        return self.routine.number if self.routine else 0, bare
+        routine = owner or self.routine
+        return (routine.run or routine.number) if routine else 0, bare
 
     def table(self, relation: Relation) -> Table:
         if isinstance(relation, Location):

@@ -26,6 +26,8 @@ def call_procedure(tokens: Tokens, analysis: Analysis) -> None:
 
 
 def _argument(tokens: Tokens) -> Argument:
+    if tokens.word(len(tokens) - 1) in ("OUT", "OUTPUT") and tokens.word(len(tokens) - 2) != "@":
+        tokens = tokens.slice(0, len(tokens) - 1)
     if tokens.rules.marked_variables and tokens.word(0) == "@" and tokens.word(2) == "=":
         return tokens.items[1].text, parse_expressions(tokens.slice(3))[0]
     if tokens.word(1) in ("=>", ":="):

@@ -1,6 +1,5 @@
 """Tells from its first words what a statement is, and hands it to the code that reads it."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -12,11 +11,13 @@ from headwater_analysis.sql.statements import (
     calls,
     create,
     dml,
+    managed,
     settings,
     transfers,
     variables,
 )
 from headwater_analysis.sql.statements.definitions import define_from_query
+from headwater_analysis.sql.statements.inert import INERT_OBJECTS, INERT_VERBS
 from headwater_analysis.sql.statements.output import take_output_clause
 from headwater_analysis.sql.statements.writes import Target
 from headwater_analysis.sql.syntax.tokens import STRING, Tokens, tokenise
@@ -25,20 +26,6 @@ from headwater_graph.model.vocabulary import AssetKind
 
 Handler = Callable[[Tokens, Analysis], None]
 
-
-#: Statements that start with these words move no data. A routine that is called is read where it
-#: is defined.
-_INERT = words(
-    """ABORT ADD ANALYZE ANALYSE ASSERT AUDIT BACKUP BEGIN BREAK CHECK CHECKPOINT CHECKSUM CLEAR
-    CLOSE CLUSTER COLLECT COMMENT COMMIT COMPUTE CONNECT CONTINUE DBCC DEALLOCATE DEFINE DENY DESC
-    DESCRIBE DISABLE DISCARD DISCONNECT ENABLE END EXIT FETCH FLUSH FORCE FSCK GO GOTO GRANT HELP
-    INSTALL INVALIDATE KILL LIST LISTEN LOCK LS MOVE MSCK NOAUDIT NOTIFY NULL OPEN OPTIMIZE PRAGMA
-    PRINT PROMPT PURGE QUIT RAISE RAISERROR REASSIGN RECONFIGURE REFRESH REINDEX RELEASE REMOVE
-    REORG REPAIR RETURN REVERT REVOKE RM ROLLBACK SAVE SAVEPOINT SECURITY SETUSER SHOW SHUTDOWN
-    SIGNAL SPOOL START SUMMARIZE SYSTEM THROW UNCACHE UNDEFINE UNDROP UNLISTEN UNLOCK UNSET VACUUM
-    WAITFOR WHENEVER XA"""
-)
-_FIRST_WORD = re.compile(r"(?:\s++|--[^\n]*+|/\*.*?\*/)*+(\w*+)", re.DOTALL)
 #: The words that may stand between CREATE, ALTER or DROP and the kind of object.
 _MODIFIERS = words(
     """OR REPLACE ALTER REFRESH GLOBAL LOCAL PRIVATE PUBLIC TEMP TEMPORARY VOLATILE TRANSIENT
@@ -48,15 +35,10 @@ _MODIFIERS = words(
 )
 _MYSQL_VIEW_OPTIONS = ("ALGORITHM", "DEFINER", "SQL", "SQL SECURITY")
 _KINDS = {"TABLE": AssetKind.TABLE, "VIEW": AssetKind.VIEW}
-_INERT_OBJECTS = words("TYPE INDEX POLICY MASKING ROW ALERT")
+_HOLD_NO_QUERY = words("TYPE INDEX POLICY MASKING ROW")
+_COPY_A_DATABASE = (("CLONE",), ("COPY", "OF"), ("SNAPSHOT", "OF"), ("REPLICA", "OF"), ("FROM",))
 QUERIES = words("SELECT WITH ( FROM VALUES PIVOT UNPIVOT INSERT UPDATE DELETE MERGE")
 _DYNAMIC = "The statement runs SQL that is put together at run time."
-
-
-def moves_nothing(text: str) -> bool:
-    """Whether the statement can be passed over without being tokenised."""
-    match = _FIRST_WORD.match(text)
-    return match is not None and match[1].upper() in _INERT
 
 
 def dispatch(tokens: Tokens, analysis: Analysis) -> None:
@@ -66,8 +48,17 @@ def dispatch(tokens: Tokens, analysis: Analysis) -> None:
     elif (handler := _HANDLERS.get(word)) is not None:
         tokens.at += 1
         handler(tokens, analysis)
-    elif word and word not in _INERT and tokens.peek() != "UPDATE STATISTICS":
+    elif word == "GRANT" and not {"SHARE", "DATASHARE"}.isdisjoint(tokens.words):
+        raise Unreadable("The statement shares data with other accounts.")
+    elif word in ("BACKUP", "RESTORE") or (word == "VACUUM" and "INTO" in tokens.words):
+        _copy_database(tokens, word)
+    elif word and word not in INERT_VERBS and tokens.peek() != "UPDATE STATISTICS":
         raise Unreadable("The statement is of a kind that is not understood.")
+
+
+def _copy_database(tokens: Tokens, verb: str) -> None:
+    if not tokens.peek(1).endswith("ONLY") and tokens.peek(1) not in ("CERTIFICATE", "MASTER"):
+        raise Unreadable(f"{verb} copies a whole database, whose tables it does not name.")
 
 
 def _query(tokens: Tokens, analysis: Analysis) -> None:
@@ -128,7 +119,13 @@ def _create(tokens: Tokens, analysis: Analysis) -> None:
     if word == "VIEW" and tokens.has(tokens.at, "LOG", "ON"):
         return
     if word in _KINDS:
-        create.create_table(tokens, modifiers, _KINDS[word], analysis)
+        _create_table(tokens, modifiers, _KINDS[word], analysis)
+    elif word == "SEMANTIC VIEW" or (word == "SEMANTIC" and tokens.take("VIEW")):
+        managed.create_semantic_view(tokens, analysis)
+    elif word == "ALERT":
+        _alert(tokens, analysis)
+    elif word == "TRIGGER" and "VERSIONING" in tokens.words:
+        managed.versioning_trigger(tokens, analysis)
     elif word in ("SYNONYM", "STREAM"):
         create.create_alias(tokens, word, analysis)
     elif word in ("TASK", "PIPE"):
@@ -138,12 +135,47 @@ def _create(tokens: Tokens, analysis: Analysis) -> None:
         calls.define_function(tokens, analysis)
     elif word == "RULE":
         _rule(tokens, analysis)
-    elif word in ("SUBSCRIPTION", "DICTIONARY", "FLOW", "MODEL") or (
-        word in ("DATABASE", "SCHEMA") and tokens.find("CLONE") is not None
+    elif word in ("SUBSCRIPTION", "PUBLICATION", "DICTIONARY", "FLOW", "MODEL") or (
+        word in ("DATABASE", "SCHEMA") and _copies_database(tokens)
     ):
         raise Unreadable(f"The data that CREATE {word} copies is not followed.")
-    elif not word or (word not in _INERT_OBJECTS and tokens.find("AS", "SELECT") is not None):
+    elif not _is_inert(word, modifiers) or (
+        word not in _HOLD_NO_QUERY and tokens.find("AS", "SELECT") is not None
+    ):
         raise Unreadable("The statement creates something of a kind that is not understood.")
+
+
+def _is_inert(kind: str, modifiers: list[str]) -> bool:
+    # A MySQL event has its name here. Its body has been read as a routine's.
+    return kind.partition(" ")[0] in INERT_OBJECTS or "EVENT" in modifiers
+
+
+def _copies_database(tokens: Tokens) -> bool:
+    if (index := tokens.find("TEMPLATE")) is not None:
+        template = tokens.past(index + 1, "=")
+        return tokens.text(template, template + 1).strip("'\"").lower() not in (
+            "template0",
+            "template1",
+        )
+    return any(tokens.find(*each) is not None for each in _COPY_A_DATABASE)
+
+
+def _create_table(
+    tokens: Tokens, modifiers: list[str], kind: AssetKind, analysis: Analysis
+) -> None:
+    start = tokens.at
+    name_start = start + 3 if tokens.has(start, "IF", "NOT", "EXISTS") else start
+    refresh = managed.refresh_statement(tokens, name_start)
+    tokens.at = start
+    create.create_table(tokens, modifiers, kind, analysis)
+    managed.write_history(tokens, name_start, analysis)
+    if refresh is not None:
+        dispatch(refresh, analysis)
+
+
+def _alert(tokens: Tokens, analysis: Analysis) -> None:
+    if (action := managed.alert_action(tokens, analysis)) is not None:
+        dispatch(action, analysis)
 
 
 def _rule(tokens: Tokens, analysis: Analysis) -> None:
@@ -171,9 +203,13 @@ def _rule(tokens: Tokens, analysis: Analysis) -> None:
 
 
 def _alter(tokens: Tokens, analysis: Analysis) -> None:
-    word, _ = _object_kind(tokens)
+    word, modifiers = _object_kind(tokens)
     if word in _KINDS:
+        start = tokens.at
         alter.alter_table(tokens, _KINDS[word], analysis)
+        managed.write_history(tokens, start, analysis)
+    elif word == "ALERT":
+        _alert(tokens, analysis)
     elif word == "SESSION" and tokens.take("SET"):
         settings.set_option(tokens, analysis)
     elif word == "SCHEMA" and tokens.peek(1) == "TRANSFER":
@@ -185,6 +221,8 @@ def _alter(tokens: Tokens, analysis: Analysis) -> None:
         raise Unreadable("The statement swaps tables that it does not name.")
     elif word == "TASK" and tokens.skip_to("MODIFY", "AS"):
         dispatch(tokens, analysis)
+    elif not _is_inert(word, modifiers) and tokens.find("OWNER", "TO") is None:
+        raise Unreadable("The statement changes something of a kind that is not understood.")
 
 
 def _drop(tokens: Tokens, analysis: Analysis) -> None:

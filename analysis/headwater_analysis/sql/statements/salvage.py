@@ -40,6 +40,12 @@ def problem_of(message: str, analysis: Analysis) -> Problem:
     return Problem(message, (*dict.fromkeys(targets), *_exported_to(tokens)), tuple(inputs))
 
 
+def tables_given(analysis: Analysis) -> tuple[Relation, ...]:
+    """List the tables whose values a statement may give to what it calls."""
+    named = tables_read(_tokens_of(analysis), analysis)
+    return tuple(dict.fromkeys((*named, *variables.tables_behind_variables(analysis))))
+
+
 def tables_read(tokens: Tokens, analysis: Analysis) -> list[Relation]:
     return _permanent_tables(_TableFinder(tokens).run()[1], analysis)
 

@@ -1,7 +1,9 @@
 """Follows values through the variables and cursor records of a routine."""
 
+import re
 from collections.abc import Sequence
 
+from headwater_analysis.sql.model import Relation
 from headwater_analysis.sql.query import columns
 from headwater_analysis.sql.query.analysis import Analysis
 from headwater_analysis.sql.query.columns import ANY_VARIABLE
@@ -11,6 +13,7 @@ from headwater_analysis.sql.query.values import Rest, Rows, Value, coarsen, eith
 from headwater_analysis.sql.statements.writes import Target
 from headwater_graph.model.vocabulary import Derivation, LineageKind
 
+_VARIABLE = re.compile(r"[@$]?\w++")
 _UNNAMED = "Variables are filled from a * whose columns are not known."
 
 
@@ -23,7 +26,8 @@ def assign(rows: Rows, analysis: Analysis) -> None:
             target = Target(analysis.trigger_table, analysis)
             target.write([target.assign(analysis.rules.fold(column), value)], in_place=True)
             continue
-        key, reads = analysis.variable_key(name), ReadSet()
+        key, reads = analysis.variable_key(name, analysis.piece.fills), ReadSet()
+        reads.passed = analysis.piece.passes and bool(value.flows or value.doubts)
         reads.uses[analysis.root] = None
         if analysis.piece.conditional and (earlier := variables.get(key)) is not None:
             reads.uses[earlier.reads] = None
@@ -44,6 +48,15 @@ def apply_guards(analysis: Analysis) -> None:
             reads.shape(columns.variable(name, analysis), Derivation.FILTER)
     analysis.root.uses[reads] = None
     analysis.guards += reads.reach()
+
+
+def tables_behind_variables(analysis: Analysis) -> list[Relation]:
+    """List the tables whose values are in the variables that a statement's text names."""
+    keys = map(analysis.variable_key, _VARIABLE.findall(analysis.piece.text))
+    values = [held.rows.at(1) for key in keys if (held := analysis.session.variables.get(key))]
+    tables = [table for value in values for table, _ in value.flows]
+    tables += [doubt.table for value in values for doubt in value.doubts if doubt.table]
+    return list(dict.fromkeys(table.relation for table in tables))
 
 
 def _matched(names: Sequence[str], rows: Rows) -> list[tuple[str, Value]]:

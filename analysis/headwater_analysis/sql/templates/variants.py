@@ -2,10 +2,10 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 
 from headwater_analysis.sql.limits import MAX_READINGS
 from headwater_analysis.sql.templates import references, sqlrender
@@ -13,10 +13,14 @@ from headwater_analysis.sql.templates.branches import Branches
 from headwater_analysis.sql.templates.jinja.values import TooComplex
 from headwater_analysis.sql.templates.rewriting import Rewritten
 from headwater_analysis.sql.templates.variables import Variables
+from headwater_analysis.sql.text.folding.expansion import Outside
 from headwater_analysis.sql.text.piece import Piece, PieceKind
-from headwater_analysis.sql.text.split import split_script
+from headwater_analysis.sql.text.split import split_script, unfolded_pieces
 from headwater_analysis.sql.text.syntax import syntax_of
 from headwater_graph.common.text import normalise_text
+
+#: Gives the text of each other script that may define a routine of this bare, lower-case name.
+Definers = Callable[[str], Iterable[str]]
 
 _MAY_HAVE_VARIABLES = re.compile(r"[{$&@:]|%[(>]")
 _JINJA = re.compile(r"\{[{%#]")
@@ -35,10 +39,18 @@ class Variant:
     words: dict[int, set[tuple[int, str]]] = field(default_factory=dict)
 
 
-def variants_of(text: str, dialect: str, given: Mapping[str, str] | None) -> list[Variant]:
+def variants_of(
+    text: str, dialect: str, given: Mapping[str, str] | None, definers: Definers | None = None
+) -> list[Variant]:
     """Split a script once for each reading that its branches need. None means it is no template."""
+    values = None if given is None else tuple(given.items())
+
+    def library(name: str) -> list[list[Piece]]:
+        return [_unfolded(other, dialect, values) for other in definers(name)] if definers else []
+
+    outside = Outside(library if definers else None, given or {})
     if given is None or not (_MAY_HAVE_VARIABLES.search(text) or "IDENTIFIER" in text.upper()):
-        return [Variant(list(split_script(text, dialect)))]
+        return [Variant(list(split_script(text, dialect, outside)))]
     script, branches = Rewritten(normalise_text(text)), Branches()
     render = _jinja_of(script)
     texts: dict[str, Rewritten] = {}
@@ -47,10 +59,19 @@ def variants_of(text: str, dialect: str, given: Mapping[str, str] | None) -> lis
         texts.setdefault(reading.text, reading)
         if not (has_more := branches.next_reading()):
             break
-    variants = [_split(script, each, dialect, len(texts) > 1) for each in texts.values()]
+    variants = [_split(script, each, dialect, outside, len(texts) > 1) for each in texts.values()]
     if has_more:
         variants[0].pieces.append(Piece(PieceKind.BROKEN, "?", 1, reason=_TOO_MANY_BRANCHES))
     return variants
+
+
+@lru_cache(maxsize=128)
+def _unfolded(text: str, dialect: str, given: tuple[tuple[str, str], ...] | None) -> list[Piece]:
+    """The pieces of another script, whose routines are called. Many scripts call the same."""
+    if given is not None:
+        script = Rewritten(normalise_text(text))
+        text = _read(script, _jinja_of(script), dialect, Variables(dict(given)), Branches()).text
+    return unfolded_pieces(text, dialect)
 
 
 _Render = Callable[[Variables, Branches], Rewritten]
@@ -84,8 +105,10 @@ def _read(
     return references.substitute(script, syntax_of(dialect), variables, is_sqlrender)
 
 
-def _split(script: Rewritten, reading: Rewritten, dialect: str, with_words: bool) -> Variant:
-    pieces = split_script(reading.text, dialect)
+def _split(
+    script: Rewritten, reading: Rewritten, dialect: str, outside: Outside, with_words: bool
+) -> Variant:
+    pieces = split_script(reading.text, dialect, outside)
     if reading is script:
         return Variant(list(pieces))
     text, variant = reading.text, Variant([])

@@ -1,6 +1,7 @@
 """The lines of a script that its client runs itself, and the SQL that some of them stand for."""
 
 import re
+from typing import NamedTuple
 
 from headwater_analysis.sql.text.piece import PieceKind
 from headwater_analysis.sql.text.syntax import Client
@@ -16,7 +17,7 @@ _SQLPLUS_OUTSIDE = (
 )
 _STARTS = {
     Client.PSQL: r"\\",
-    Client.MYSQL: r"\\|(?:DELIMITER|SOURCE)[ \t]|USE[ \t]+[\w`$-]+[ \t]*$",
+    Client.MYSQL: r"\\|(?:DELIMITER|SOURCE|TEE)[ \t]|NOTEE\b|USE[ \t]+[\w`$-]+[ \t]*$",
     Client.SQLCMD: r":[a-z]|!!",
     Client.SQLPLUS: _SQLPLUS_ANYWHERE,
     Client.DOT: r"\.[a-z]|#",
@@ -39,6 +40,30 @@ _IMPORT_OPTION = re.compile(r"(?<!\S)(?:--?(?:skip|schema)\s+\S+|--?\w+)")
 _ARGUMENT = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s;]+)""")
 _OUTPUT_FILE = re.compile(r"\\gx?\s+(?![|(\\])(\S.*)")
 _EXEC = re.compile(r"EXEC(?:UTE)?\s+(?!:)(.+)", re.IGNORECASE)
+
+
+_OUTPUT = re.compile(
+    r"(?i)(\\o|\\out|SPOOL|SPO|:out|\.output|\.once|!spool|tee|notee|\\T)(?:\s+(.*))?"
+)
+_NO_FILE = ("off", "out", "stdout", "stderr", "/dev/null", "nul")
+_SHELL = re.compile(r"(?i)(?:\\!|:?!!|HOST\s|system\s|\.shell\s|\.system\s|dfs\s|!\s)\s*(.*)")
+_ONLY_PRINTS = re.compile(
+    r"(?i)(?:echo|date|pwd|ls|dir|clear|cls|sleep|mkdir|cd|rm|del|-ls|-rm\w*|-mkdir)\b[^>|;&`]*"
+)
+_DUMPS = re.compile(r"(?i)\.(?:dump|backup|save|clone|restore)\b")
+INCLUDE = re.compile(
+    r"""(?ix)
+    (?: (?P<verb> \\ir?|\\include\w*|\\\.|source|:r|\.read|!source|!load|!run|start ) [ \t]+
+    | (?P<at>@@?) [ \t]* ) (?P<path> '[^'\n]+' | "[^"\n]+" | [^\s;]+ ) (?P<arguments>[^\n]*)"""
+)
+
+
+class Output(NamedTuple):
+    """Where a client sends the rows of the queries that follow."""
+
+    #: As a literal. None where they go to a program.
+    file: str | None
+    is_once: bool = False
 
 
 def command_pattern(clients: tuple[Client, ...]) -> re.Pattern[str]:
@@ -66,6 +91,31 @@ def command_sql(line: str) -> tuple[PieceKind, str] | None:
     if call := _EXEC.match(line):
         return PieceKind.STATEMENT, f"CALL {call[1]}" + ("" if "(" in call[1] else "()")
     return None
+
+
+def unread_command(line: str) -> str | None:
+    """Say why a command may move data that cannot be followed, if it may."""
+    if INCLUDE.match(line):
+        return "It runs a file that was not found among those that are read."
+    if (shell := _SHELL.match(line)) and not _ONLY_PRINTS.fullmatch(shell[1]):
+        return "It runs a shell command, which may move any data."
+    return (
+        "It copies a whole database, whose tables it does not name." if _DUMPS.match(line) else None
+    )
+
+
+def output_after(line: str, current: Output | None) -> Output | None:
+    """Return where rows go after a command. None is the screen."""
+    match = _OUTPUT.fullmatch(line.rstrip("; \t"))
+    if match is None:
+        return current
+    found = [each for each in _arguments(match[2] or "") if not each.startswith("-")]
+    if not found or found[0].lower() in _NO_FILE:
+        return None
+    file, verb = found[0], match[1].lower()
+    if verb.startswith("spo") and not re.search(r"\.\w+$", file):
+        file += ".lst"
+    return Output(None if file.startswith("|") else _literal(file), verb == ".once")
 
 
 def output_file(line: str) -> str | None:

@@ -1,12 +1,20 @@
 """A script, cut into the statements that the parser is given."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 
-from headwater_analysis.sql.text.commands import command_sql, output_file
-from headwater_analysis.sql.text.piece import Piece, PieceKind
+from headwater_analysis.sql.text.commands import (
+    command_sql,
+    output_after,
+    output_file,
+    unread_command,
+)
+from headwater_analysis.sql.text.folding.expansion import Outside, expanded
+from headwater_analysis.sql.text.folding.rows import rows_of
+from headwater_analysis.sql.text.piece import Execution, Piece, PieceKind
 from headwater_analysis.sql.text.routines.blocks import BlockReader
-from headwater_analysis.sql.text.routines.dynamic import DYNAMIC_REASON, embedded_writes
+from headwater_analysis.sql.text.routines.dynamic import add_execution
 from headwater_analysis.sql.text.routines.finish import finished
 from headwater_analysis.sql.text.routines.scope import Scope
 from headwater_analysis.sql.text.routines.source import ScriptText
@@ -19,13 +27,15 @@ from headwater_analysis.sql.text.routines.units import (
     creates_routine,
 )
 from headwater_analysis.sql.text.segments import Segment, SegmentKind, segments
-from headwater_analysis.sql.text.syntax import Language, syntax_of
+from headwater_analysis.sql.text.syntax import Language, Syntax, syntax_of
 from headwater_analysis.sql.text.tokens import words
 from headwater_analysis.sql.text.typography import plain_sql
 
+_NOTHING_OUTSIDE = Outside()
 _FIRST_WORD = re.compile(r"(\w*+)\s*+(:?)")
 _INTO = re.compile(r"\bINTO\b", re.IGNORECASE)
 _INLINE_FUNCTION = re.compile(r"\bWITH\s++(?:FUNCTION|PROCEDURE)\b", re.IGNORECASE)
+_TO_STDOUT = re.compile(r"(?is)(COPY\b.*\bTO\s+)STDOUT\b(.*)")
 _GSET = re.compile(r"\\gset\b[ \t]*+(\w*)")
 _LOOKS_LIKE_TSQL = re.compile(r"(?i)GO\b|DECLARE\s+@|CREATE\s+PROC(?:EDURE)?\s+[\w.]+[\s(]+@")
 _MYSQL_TABLE = re.compile(r"CREATE\s+(?:TEMPORARY\s+)?(?:TABLE|DATABASE)\b", re.IGNORECASE)
@@ -36,20 +46,40 @@ _PROCEDURAL = words(
 _INTO_FILLS_VARIABLES = ("mysql", "oracle", "snowflake")
 
 
-def split_script(text: str, dialect: str) -> Iterator[Piece]:
-    """Yield every statement in order, those inside routines too. It never raises."""
+def split_script(text: str, dialect: str, outside: Outside = _NOTHING_OUTSIDE) -> Iterator[Piece]:
+    """Yield every statement in order, those in routines and folded strings too. It never raises."""
     syntax = syntax_of(dialect)
+    pieces, language = _split(text, syntax)
+    return iter(expanded(pieces, syntax, partial(_split_executed, syntax, language), outside))
+
+
+def unfolded_pieces(text: str, dialect: str) -> list[Piece]:
+    """Split a script for a library, with its dynamic SQL left for each caller to fold."""
+    return _split(text, syntax_of(dialect))[0]
+
+
+def _split(text: str, syntax: Syntax) -> tuple[list[Piece], Language]:
     source = ScriptText(plain_sql(text, syntax), syntax)
     found = list(segments(source.text, source.syntax))
     language = source.syntax.language
     if not source.syntax.name and any(_LOOKS_LIKE_TSQL.match(source.text, s.start) for s in found):
         language = Language.TSQL
-    script = Scope(source, language, [])
-    if language is Language.TSQL:
+    return _pieces(Scope(source, language, []), found), language
+
+
+def _split_executed(
+    syntax: Syntax, language: Language, text: str, variables: Iterable[str]
+) -> list[Piece]:
+    script = Scope(ScriptText(text, syntax), language, [], variables=set(variables))
+    return _pieces(script, list(segments(text, syntax, client=False)))
+
+
+def _pieces(script: Scope, found: list[Segment]) -> list[Piece]:
+    if script.language is Language.TSQL:
         _read_batches(script, found)
     else:
         _read_statements(script, found)
-    return finished(script.drafts)
+    return list(finished(script.drafts))
 
 
 def _read_batches(script: Scope, found: list[Segment]) -> None:
@@ -61,8 +91,7 @@ def _read_batches(script: Scope, found: list[Segment]) -> None:
         elif segment.kind is SegmentKind.BROKEN:
             add_broken(reader.scope, segment)
         elif segment.kind is SegmentKind.COMMAND:
-            if command := command_sql(source.statement):
-                script.add(command[1], segment.start, kind=command[0])
+            _add_command(script, segment)
         elif segment.kind is SegmentKind.SQL:
             if reader.is_plain and is_one_plain_statement(source.statement):
                 script.add(source.statement, segment.start)
@@ -101,8 +130,7 @@ def _read_statements(script: Scope, found: list[Segment]) -> None:
         if segment.kind is SegmentKind.BROKEN:
             add_broken(reader.scope if reader else script, segment)
         elif segment.kind is SegmentKind.COMMAND:
-            if command := command_sql(source.text_of(segment)):
-                script.add(command[1], segment.start, kind=command[0])
+            _add_command(script, segment)
         elif is_sql and reader:
             reader.feed(source.tokens_of(segment))
         elif is_sql and _is_procedural(source, segment):
@@ -113,6 +141,15 @@ def _read_statements(script: Scope, found: list[Segment]) -> None:
     for block in (reader, *waiting):
         if block and block.is_open:
             abandon(block)
+
+
+def _add_command(script: Scope, segment: Segment) -> None:
+    line = script.source.statement
+    script.output = output_after(line, script.output)
+    if command := command_sql(line):
+        script.add(command[1], segment.start, kind=command[0])
+    elif reason := unread_command(line):
+        script.add("?", segment.start, kind=PieceKind.DYNAMIC, reason=reason)
 
 
 def _first_word(source: ScriptText, segment: Segment) -> str:
@@ -149,8 +186,12 @@ def _add_statement(script: Scope, segment: Segment, following: Segment | None) -
     if source.syntax.mysql_comments and "/*!" in sql and not _MYSQL_TABLE.match(sql):
         sql = script.render(source.tokens_of(segment))
     if command.startswith(r"\gexec"):
-        for text in dict.fromkeys(embedded_writes(sql)) or ("?",):
-            script.add(text, segment.start, kind=PieceKind.DYNAMIC, reason=DYNAMIC_REASON)
+        # Each cell of the result is a statement.
+        rows = rows_of(source.tokens_of(segment))
+        cells = [f"@hw_cell_{n}" for n in range(len(rows[0].cells) if rows else 1)]
+        script.add(sql, segment.start, kind=PieceKind.TEXT, assigns=cells)
+        for cell in cells:
+            add_execution(script, Execution(cell), segment.start)
     elif gset := _GSET.match(command):
         script.add(sql, segment.start, assigns=[f"{gset[1].lower()}*"])
     elif file := output_file(command):
@@ -158,5 +199,9 @@ def _add_statement(script: Scope, segment: Segment, following: Segment | None) -
         copy = f"{sql}\n" if sql[:4].upper() == "COPY" else f"COPY ({sql}\n) TO STDOUT"
         copy = re.sub(r"(?i)\bSTDOUT\b(?!.*STDOUT)", lambda _: file, copy, count=1)
         script.add(copy.rstrip(), segment.start, kind=PieceKind.CLIENT_COPY)
+    elif script.output and script.output.file and (shown := _TO_STDOUT.fullmatch(sql)):
+        script.add(
+            shown[1] + script.output.file + shown[2], segment.start, kind=PieceKind.CLIENT_COPY
+        )
     elif sql:
         script.add(sql, segment.start)

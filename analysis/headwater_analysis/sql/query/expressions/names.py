@@ -6,7 +6,8 @@ from headwater_analysis.sql.query import columns
 from headwater_analysis.sql.query.expressions.functions import opaque
 from headwater_analysis.sql.query.expressions.walk import Walk, evaluate
 from headwater_analysis.sql.query.how import IN_SERIES, How
-from headwater_analysis.sql.query.values import CONSTANT, Rows
+from headwater_analysis.sql.query.read_set import Interim, ReadSet
+from headwater_analysis.sql.query.values import CONSTANT, Rows, either
 from headwater_analysis.sql.syntax.tokens import name_in
 
 
@@ -48,9 +49,26 @@ def parameter(walk: Walk, node: exp.Expr, how: How) -> None:
 
 def assignment(walk: Walk, node: exp.Expr, how: How) -> None:
     """Walk `name := value`, `name => value` or `{'name': value}`."""
+    if isinstance(node, exp.PropertyEQ) and isinstance(node.this, exp.Parameter):
+        _fill_row_by_row(walk, node, how)
+        return
     if not isinstance(node.this, exp.Identifier | exp.Parameter | exp.Var):
         walk.push(node.this, how)
     walk.push(node.expression, how)
+
+
+def _fill_row_by_row(walk: Walk, node: exp.Expr, how: How) -> None:
+    """Walk MySQL's `@x := value`. The statement is read as a loop, so earlier uses see it too."""
+    analysis, value = walk.scope.analysis, evaluate(node.expression, walk.scope)
+    walk.operands.append((node, value, how))
+    key, reads = analysis.variable_key(f"@{node.this.name}"), ReadSet()
+    if value.flows or value.doubts:
+        reads.uses[analysis.reads] = None
+        if (earlier := analysis.session.variables.get(key)) is not None:
+            reads.uses[earlier.reads] = None
+            value = either([earlier.rows.at(1), value])
+        analysis.session.variables[key] = Interim(Rows([(node.this.name, value)]), reads)
+        analysis.changes_session = True
 
 
 def dynamic_name(walk: Walk, node: exp.Expr, how: How) -> None:

@@ -7,6 +7,7 @@ open blocks is all the state there is, and nesting costs no recursion.
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from headwater_analysis.sql.text.flow import Arm, Fork, ForkKind
 from headwater_analysis.sql.text.lexer import Kind, Tokens
 from headwater_analysis.sql.text.piece import NOT_SQL, PieceKind
 from headwater_analysis.sql.text.routines import conditions, variables
@@ -55,6 +56,9 @@ class _Frame:
     branch: Branch | None
     guards: tuple[str, ...]
     loops: tuple[Loop, ...]
+    arm: Arm | None
+    #: Its own arm: the block's, or that of the last IF, ELSIF or WHEN.
+    own: Arm | None = None
     declares: bool = False
     #: For Oracle's WITH FUNCTION: the statement's text before it, and where that starts.
     head: tuple[str, int] | None = None
@@ -91,9 +95,13 @@ class BlockReader:
             key = tokens[index].key
             if key == "<<" or (key == "#" and not self._frames):
                 index += 3  # <<label>>, or an option such as #variable_conflict use_column
+                self.scope.labels += self.scope.source.has_goto
             elif key in ("$IF", "$ELSIF"):  # Oracle's conditional compilation
                 index = find(tokens, ("$THEN",), index) + 1
+                # As with a GOTO, any of what stands before may be what has run.
+                self.scope.labels += 1
             elif key in ("$ELSE", "$END"):
+                self.scope.labels += 1
                 index += 1
             elif has_label(tokens, index):
                 index += 2
@@ -119,7 +127,7 @@ class BlockReader:
 
     def _open(self, *, branches: bool = False, repeats: bool = False) -> None:
         scope = self.scope
-        self._frames.append(_Frame(scope, scope.branch, scope.guards, scope.loops))
+        self._frames.append(_Frame(scope, scope.branch, scope.guards, scope.loops, scope.arm))
         if branches:
             scope.branch = Branch()
         if repeats:
@@ -133,6 +141,7 @@ class BlockReader:
             self.scope = frame.scope
             self.scope.branch = frame.branch
             self.scope.guards, self.scope.loops = frame.guards, frame.loops
+            self.scope.arm = frame.arm
 
     def _begin(self, tokens: Tokens, index: int) -> int:
         if self._declaring():
@@ -141,6 +150,8 @@ class BlockReader:
             self._open()
         else:
             return len(tokens)
+        self.scope.enter(ForkKind.BLOCK)
+        self._frames[-1].own = self.scope.arm
         return past(tokens, past(tokens, index + 1, "NOT"), "ATOMIC")
 
     def _end(self, tokens: Tokens, index: int) -> int:
@@ -214,6 +225,10 @@ class BlockReader:
     def _exception(self, tokens: Tokens, index: int) -> int:
         if self._frames and self.scope.branch is self._frames[-1].branch:
             self.scope.branch = Branch()
+        if self._frames and (block := self._frames[-1].own):
+            block.fork.may_stop = True
+            # It stands where the first WHEN takes the other side of it.
+            self._frames[-1].own = Arm(Fork(ForkKind.HANDLER), self._frames[-1].arm)
         return index + 1
 
     def _if(self, tokens: Tokens, index: int) -> int:
@@ -221,7 +236,14 @@ class BlockReader:
         return self._arm(tokens, index)
 
     def _arm(self, tokens: Tokens, index: int) -> int:
-        return self._condition(tokens, index, self._after(tokens, index + 1, "THEN"))
+        body = self._after(tokens, index + 1, "THEN")
+        self._condition(tokens, index, body)
+        self._else(tokens, index)
+        is_if = tokens[index].key not in ("CASE", "WHEN")
+        self.scope.enter(condition=tokens[index + 1 : body - 1] if is_if else ())
+        if self._frames:
+            self._frames[-1].own = self.scope.arm
+        return body
 
     def _condition(self, tokens: Tokens, index: int, body: int) -> int:
         if body <= len(tokens):
@@ -230,14 +252,17 @@ class BlockReader:
         return body
 
     def _else(self, tokens: Tokens, index: int) -> int:
+        if self._frames and (last := self._frames[-1].own):
+            self.scope.arm = last.other()
         return index + 1
 
     def _loop(self, tokens: Tokens, index: int) -> int:
         self._open(repeats=True)
+        self.scope.enter(ForkKind.LOOP)
         return index + 1
 
     def _while(self, tokens: Tokens, index: int) -> int:
-        self._open(repeats=True)
+        self._loop(tokens, index)
         return self._condition(tokens, index, self._after(tokens, index + 1, "LOOP", "DO"))
 
     def _until(self, tokens: Tokens, index: int) -> int:
@@ -254,8 +279,13 @@ class BlockReader:
         return find(tokens, _DML, index)
 
     def _for(self, tokens: Tokens, index: int) -> int:
-        scope = self.scope
         self._open(repeats=True)
+        body = self._loop_variables(tokens, index)
+        self.scope.enter(ForkKind.LOOP)
+        return body
+
+    def _loop_variables(self, tokens: Tokens, index: int) -> int:
+        scope = self.scope
         body = self._after(tokens, index + 1, "LOOP", "DO")
         scope.source.quote(tokens[index:body])
         sign = next(
@@ -269,8 +299,7 @@ class BlockReader:
         if key_at(rows, 0) == "ARRAY":
             variables.assign(scope, names, rows[1:])
         elif any(rows[i].key in ("..", "TO") for i in top_level(rows)) and rows[0].key != "SELECT":
-            scope.variables.update(names)
-            scope.filled.update(names)
+            scope.add("?", rows[0].start, kind=PieceKind.TEXT, assigns=names)
         elif variables.is_query(rows) or rows[0].key == "EXECUTE":
             variables.read_cursor(scope, variables.cursor_over(scope, rows), names, rows[0].start)
         elif rows[0].key in _DML:

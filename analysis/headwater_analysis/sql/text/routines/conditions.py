@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from headwater_analysis.sql.text.lexer import Kind, Tokens
-from headwater_analysis.sql.text.piece import PieceKind
+from headwater_analysis.sql.text.piece import ENDS, PieceKind
 from headwater_analysis.sql.text.routines.scope import Scope
 from headwater_analysis.sql.text.syntax import Language
 from headwater_analysis.sql.text.tokens import closing, find, key_at, name_end, words
@@ -57,6 +57,8 @@ def note_exit(scope: Scope, tokens: Tokens) -> None:
         scope.guards = guards
     elif key in _ENDS_ROUTINE and key_at(tokens, 1) not in _GOES_ON:
         scope.exits.update(dict.fromkeys(guards))
+        if scope.arm and key != "GOTO":
+            scope.add(ENDS, tokens[0].start, kind=PieceKind.TEXT)
 
 
 def _operands(scope: Scope, tokens: Tokens) -> Iterator[Tokens]:

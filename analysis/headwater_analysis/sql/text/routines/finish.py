@@ -28,24 +28,25 @@ def finished(drafts: Sequence[DraftPiece]) -> Iterator[Piece]:
         if scope is None:
             yield piece
             continue
-        if draft.is_warning and not any(scope.is_read_from(name, index) for name in piece.assigns):
+        # In a loop, what stands before it comes after it too.
+        since = piece.loops[0] if piece.loops else index
+        if draft.is_warning and not any(scope.is_read_from(name, since) for name in piece.assigns):
             continue
         if draft.tests_variables and not any((scope.owner(n), n) in fillers for n in draft.reads):
             idle.update(piece.assigns)
             continue
         if scope not in routines:
-            variables = frozenset().union(*(outer.variables for outer in scope.outwards()))
-            number = len(routines) + 1 if scope.line else 0
-            routines[scope] = Routine(
-                scope.name, scope.line, variables, scope.trigger_table, scope.parameters, number
-            )
+            routines[scope] = _routine(scope, len(routines) + 1 if scope.line else 0, routines)
         # Values are followed within one routine, so one that crosses from another is a gap.
-        for name in draft.reads:
+        for name in draft.reads if piece.kind is not PieceKind.TEXT else ():
             others = fillers.get((scope.owner(name), name), ())
             if (scope, name) not in settled and any(other is not scope for other in others):
                 gap = Piece(PieceKind.DYNAMIC, "?", piece.line, routines[scope], _SHARED, (name,))
-                yield replace(gap, written=piece.written, loops=piece.loops)
-        settled.update((scope, name) for name in (*draft.reads, *piece.assigns))
+                yield replace(
+                    gap, written=piece.written, loops=piece.loops, arm=piece.arm, is_silent=True
+                )
+        if piece.kind is not PieceKind.TEXT:
+            settled.update((scope, name) for name in (*draft.reads, *piece.assigns))
         # Where nothing reads it after its branch, every reader sees this value and no earlier one.
         skippable = branch is not None and (
             not piece.assigns or any(scope.is_read_from(name, branch.end) for name in piece.assigns)
@@ -63,9 +64,27 @@ def finished(drafts: Sequence[DraftPiece]) -> Iterator[Piece]:
         yield replace(
             piece,
             routine=routines[scope],
+            is_silent=draft.is_warning,
             conditional=piece.conditional or skippable,
             guards=tuple(name for name in guards if name not in implied),
         )
+
+
+def _routine(scope: Scope, number: int, earlier: dict[Scope, Routine]) -> Routine:
+    variables = frozenset().union(*(outer.variables for outer in scope.outwards()))
+    return Routine(
+        scope.name,
+        scope.line,
+        variables,
+        scope.trigger_table,
+        scope.parameters,
+        number,
+        outputs=frozenset(scope.outputs),
+        results=frozenset(scope.results),
+        defaults=tuple(scope.defaults.items()),
+        outer=earlier[scope.parent].number if scope.parent in earlier and scope.parent else 0,
+        inherited=variables - scope.variables,
+    )
 
 
 def _fillers(drafts: Sequence[DraftPiece]) -> dict[Variable, set[Scope]]:
@@ -73,7 +92,9 @@ def _fillers(drafts: Sequence[DraftPiece]) -> dict[Variable, set[Scope]]:
     fillers: dict[Variable, set[Scope]] = {}
     for draft in drafts:
         piece, scope = draft.piece, draft.scope
-        if scope is None or not piece.assigns:
+        # MySQL's variables that a query fills row by row are known only by such a piece.
+        is_text = piece.kind is PieceKind.TEXT and not "".join(piece.assigns).startswith("@")
+        if scope is None or not piece.assigns or is_text:
             continue
         roots = [name.partition(".")[0] for name in piece.assigns]
         is_constant = piece.kind is PieceKind.STATEMENT and not _FROM.search(piece.text)

@@ -45,13 +45,16 @@ class Header:
 
 def routine_kind_at(tokens: Iterable[Token]) -> int | None:
     """Find the index of PROCEDURE or the like, if the statement creates one. Reads little."""
-    in_definer = False
+    in_definer, before = False, ""
     code = (token for token in tokens if token.kind is not Kind.COMMENT)
     for index, token in enumerate(islice(code, _LONGEST_PREAMBLE)):
+        if before == "TABLE":
+            return index if token.key == "FUNCTION" else None
         if token.key in _KINDS:
             return index
+        before = token.key
         in_definer = (in_definer or token.key == "DEFINER") and token.key != "VIEW"
-        if not in_definer and token.key not in _MODIFIERS:
+        if not in_definer and token.key not in _MODIFIERS and token.key != "TABLE":
             break
     return None
 
@@ -134,6 +137,7 @@ def body_start(tokens: Tokens, header: Header, syntax: Syntax) -> tuple[int, boo
             if dialect == "oracle" or (not dialect and key == "IS"):
                 return index + 1, True
             is_plain = kind in ("FUNCTION", "TASK") and following not in ("BEGIN", "DECLARE")
+            is_plain = is_plain and not any(token.key == "TABLE" for token in tokens[1:4])
             return None if is_plain else (index + 1, False)
         if dialect == "oracle" and (kind != "TRIGGER" or key not in ("DECLARE", "BEGIN", "CALL")):
             continue

@@ -5,17 +5,27 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from headwater_analysis.sql.text.commands import Output
+from headwater_analysis.sql.text.flow import Arm, Fork, ForkKind
 from headwater_analysis.sql.text.lexer import Kind, Token, Tokens
-from headwater_analysis.sql.text.piece import Piece, PieceKind
+from headwater_analysis.sql.text.piece import Execution, Piece, PieceKind
 from headwater_analysis.sql.text.routines.source import ScriptText
 from headwater_analysis.sql.text.syntax import Language
 from headwater_analysis.sql.text.tokens import bare_name, closing, key_at
 
 _NAMES = re.compile(r"[@:$]?\w[\w$#]*+")
 _WHOLE_RECORD = re.compile(r"\b(\w++)\.\*")
+_READS_A_TABLE = re.compile(r"(?is)\(*\s*(?:(?:SELECT|WITH)\b.*?\bFROM\b(?!\s+dual\b)|TABLE\b)")
+_STORES = re.compile(r"(?i)'[^']*'|\b(INTO|UPDATE\s+\S+\s+SET|DELETE\s+FROM)\b")
+_TO_A_PROGRAM = "The rows go to a program, and where that puts them is not known."
 _TRIGGER_ROWS = ("NEW", "OLD")
 #: A loop inside more than so many is read as a part of the one around it.
 _DEEPEST_LOOP = 3
+
+
+def _is_shown(sql: str) -> bool:
+    """Whether a client would print rows of a table for this statement."""
+    return _READS_A_TABLE.match(sql) is not None and not any(_STORES.findall(sql))
 
 
 @dataclass(slots=True)
@@ -41,6 +51,7 @@ class Cursor:
     reason: str | None = None
     #: The statement that declares or opens it.
     written: str = ""
+    runs: Execution | None = None
 
 
 @dataclass(slots=True)
@@ -74,13 +85,20 @@ class Scope:
     cursors: dict[str, Cursor] = field(default_factory=dict)
     #: A trigger's own names for its rows, in upper case, and the standard ones.
     renames: dict[str, str] = field(default_factory=dict)
-    #: What is known of the SQL text that a variable may hold.
-    templates: dict[str, list[str]] = field(default_factory=dict)
+    outputs: set[str] = field(default_factory=set)
+    results: set[str] = field(default_factory=set)
+    defaults: dict[str, str] = field(default_factory=dict)
+    #: MySQL's prepared statements that no EXECUTE has run yet.
+    prepared: dict[str, DraftPiece] = field(default_factory=dict)
     #: The variables that the caller or a statement has given a value.
     filled: set[str] = field(default_factory=set)
     #: The records that have been filled field by field.
     pieced: set[str] = field(default_factory=set)
     branch: Branch | None = None
+    arm: Arm | None = None
+    labels: int = 0
+    #: Where the client sends the rows of the script's own queries.
+    output: Output | None = None
     #: The conditions of the open IFs and WHILEs.
     guards: tuple[str, ...] = ()
     #: The conditions under which the routine may have ended by now.
@@ -89,6 +107,15 @@ class Scope:
     #: Whether a block is open at the script's own level.
     in_block: bool = False
     _last_read: dict[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.line:
+            # So that a routine is known even if none of its statements moves data.
+            self.drafts.append(DraftPiece(Piece(PieceKind.TEXT, "?", self.line), self))
+
+    def enter(self, kind: ForkKind = ForkKind.TEST, condition: Tokens = ()) -> None:
+        """Go into a new fork, until the caller restores `arm`."""
+        self.arm = Arm(Fork(kind, self.render(condition, expression=True)), self.arm)
 
     def outwards(self) -> Iterator["Scope"]:
         scope: Scope | None = self
@@ -125,6 +152,7 @@ class Scope:
         assigns: Iterable[str] = (),
         partly: bool = False,
         written: str = "",
+        runs: Execution | None = None,
     ) -> None:
         assigned = tuple(assigns)
         if self.pieced:
@@ -142,6 +170,8 @@ class Scope:
             read = tuple(filter(self.knows, dict.fromkeys(_NAMES.findall(text.lower()))))
         self._last_read.update(dict.fromkeys(read, len(self.drafts)))
         guards = self.all_guards()
+        if self.output and kind is PieceKind.STATEMENT and not assigned and _is_shown(text):
+            text, kind, reason = self._sent_to(self.output, text)
         piece = Piece(
             kind,
             text,
@@ -152,9 +182,20 @@ class Scope:
             written=written or self.source.statement or text,
             guards=guards,
             loops=tuple(loop.number for loop in self.loops),
+            arm=self.arm,
+            labels=self.labels,
+            fills_element=partly,
+            runs=runs,
         )
         belongs = self.line or self.in_block or assigned or read or guards
         self.drafts.append(DraftPiece(piece, self if belongs else None, self.branch, read))
+
+    def _sent_to(self, output: Output, query: str) -> tuple[str, PieceKind, str | None]:
+        self.output = None if output.is_once else output
+        if output.file is None:
+            return query, PieceKind.DYNAMIC, _TO_A_PROGRAM
+        # The line break ends any comment that the query ends with.
+        return f"COPY ({query}\n) TO {output.file}", PieceKind.CLIENT_COPY, None
 
     def all_guards(self) -> tuple[str, ...]:
         exits = (name for loop in self.loops for name in loop.exits)
@@ -187,7 +228,9 @@ class Scope:
     def is_read_from(self, name: str, draft: int) -> bool:
         """Whether that draft or a later one may read the variable."""
         root = name.partition(".")[0]
-        return root.upper() in _TRIGGER_ROWS or self._last_read.get(root, -1) >= draft
+        if root.upper() in _TRIGGER_ROWS or root in self.outputs:
+            return True
+        return self._last_read.get(root, -1) >= draft
 
     def render(self, tokens: Tokens, *, expression: bool = False) -> str:
         """Write tokens as SQL in their old layout. Comments and dropped tokens leave a space."""

@@ -1,5 +1,8 @@
 """The text of a script, or of a routine's quoted body."""
 
+import re
+from functools import cached_property
+
 from headwater_analysis.sql.text.lexer import Token, Tokens, tokenize
 from headwater_analysis.sql.text.segments import Segment
 from headwater_analysis.sql.text.syntax import Syntax
@@ -15,6 +18,10 @@ class ScriptText:
         self.statement = ""
         self._position = 0
         self._line = first_line
+
+    @cached_property
+    def has_goto(self) -> bool:
+        return re.search(r"(?i)\bGOTO\b", self.text) is not None
 
     def line_at(self, position: int) -> int:
         """Find a position's line, counting from the last one asked for, which is always near."""

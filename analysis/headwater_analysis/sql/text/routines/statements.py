@@ -1,17 +1,19 @@
 """One procedural statement that is not control flow, as plain SQL."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from headwater_analysis.sql.text.keywords import STARTERS
 from headwater_analysis.sql.text.lexer import Tokens
-from headwater_analysis.sql.text.piece import PieceKind
+from headwater_analysis.sql.text.piece import FILLED_BY_CALL, RETURNED, PieceKind
 from headwater_analysis.sql.text.routines import variables
-from headwater_analysis.sql.text.routines.dynamic import add_dynamic
+from headwater_analysis.sql.text.routines.dynamic import add_execution, execution_of, kept_for_later
 from headwater_analysis.sql.text.routines.scope import Scope
 from headwater_analysis.sql.text.syntax import Language
 from headwater_analysis.sql.text.tokens import (
     NAME_KINDS,
     arguments,
+    bare_name,
     find,
     key_at,
     name_end,
@@ -50,20 +52,18 @@ def read_statement(scope: Scope, tokens: Tokens) -> None:
 
 
 def add_filled_by_call(scope: Scope, names: Iterable[str], position: int) -> None:
-    scope.lose_track(names, position, "A called procedure fills its variables.")
+    scope.lose_track(names, position, FILLED_BY_CALL)
 
 
-def add_inline_assignments(scope: Scope, tokens: Tokens, sign: str) -> None:
-    """Mark as unknown the variables set by MySQL's `@x := v` or T-SQL's `SET @x = v`."""
-    names = [
+def inline_assignments(tokens: Tokens, sign: str) -> list[str]:
+    """List the variables set by MySQL's `@x := v` or T-SQL's `SET @x = v`."""
+    return [
         token.text.lower()
         for index, token in enumerate(tokens)
         if token.key.startswith("@")
         and key_at(tokens, index + 1) == sign
         and (sign == ":=" or key_at(tokens, index - 1) in ("SET", ","))
     ]
-    if names:
-        scope.lose_track(names, tokens[0].start, "A statement fills its variables row by row.")
 
 
 def without_current_of(tokens: Tokens) -> Tokens:
@@ -82,13 +82,17 @@ def _sql(scope: Scope, tokens: Tokens) -> None:
         text = f"{scope.render(tokens[:record])} ({tokens[record].text}.*)"
     else:
         text = scope.render(tokens)
-    for name in names:
-        scope.templates.pop(name, None)
+    loops = scope.loops
+    if running := inline_assignments(tokens, ":="):
+        # One row sees what the row before has put into them.
+        scope.open_loop()
     if scope.language is Language.PLSQL and _sets_whole_row(tokens):
         scope.add(text, position, kind=PieceKind.DYNAMIC, reason="It sets a row from a record.")
     else:
         scope.add(text, position, assigns=names, partly=partly)
-    add_inline_assignments(scope, tokens, ":=")
+    scope.loops = loops
+    if running:
+        scope.add("?", position, kind=PieceKind.TEXT, assigns=running)
 
 
 def _sets_whole_row(tokens: Tokens) -> bool:
@@ -136,27 +140,38 @@ def _return(scope: Scope, tokens: Tokens) -> None:
             scope.add(scope.render(rest), tokens[0].start)
     elif any(token.key in ("SELECT", "FROM") for token in rest):
         scope.add("SELECT " + scope.render(rest, expression=True), tokens[0].start)
+    if rest and key_at(tokens, 1) not in ("QUERY", "NEXT"):
+        value = "SELECT " + scope.render(rest, expression=True)
+        scope.add(value, tokens[0].start, kind=PieceKind.TEXT, assigns=[RETURNED])
 
 
 def _execute(scope: Scope, tokens: Tokens) -> None:
-    immediate = key_at(tokens, 1) == "IMMEDIATE"
-    if not immediate and scope.language is not Language.PLPGSQL:
-        # MySQL's PREPARE has already stood for it. Snowflake executes tasks.
-        if scope.source.syntax.name != "mysql":
-            _sql(scope, tokens)
-        return
-    start = 2 if immediate else 1
-    end = find(tokens, ("INTO", "USING", "BULK", "RETURNING"), start)
-    into = find(tokens, ("INTO",), end)
-    first = past(tokens, into + 1, "STRICT")
-    add_dynamic(
-        scope, tokens[start:end], tokens[0].start, variables.targets_at(scope, tokens, first)[0]
-    )
+    if key_at(tokens, 1) == "IMMEDIATE" or scope.language is Language.PLPGSQL:
+        rest = tokens[past(tokens, 1, "IMMEDIATE") :]
+        first = past(rest, find(rest, ("INTO",)) + 1, "STRICT")
+        names = variables.targets_at(scope, rest, first)[0]
+        if key_at(rest, 0) == "FROM":
+            reason = "It runs the SQL in a file on a stage."
+            scope.add("?", tokens[0].start, kind=PieceKind.DYNAMIC, reason=reason)
+        else:
+            add_execution(scope, execution_of(scope, rest), tokens[0].start, names)
+    elif len(tokens) > 1 and (prepared := scope.prepared.get(bare_name(tokens[1]))):
+        # It is read here, where its placeholders get their values, and not where it is prepared.
+        prepared.piece = replace(prepared.piece, kind=PieceKind.TEXT)
+        if run := prepared.piece.runs:
+            run = run._replace(binds=execution_of(scope, tokens[1:]).binds)
+            add_execution(scope, run, tokens[0].start, written=prepared.piece.written)
+    elif scope.source.syntax.name != "mysql":
+        # Snowflake executes tasks.
+        _sql(scope, tokens)
 
 
 def _prepare(scope: Scope, tokens: Tokens) -> None:
     if key_at(tokens, 2) == "FROM" and key_at(tokens, 3) not in STARTERS:
-        add_dynamic(scope, tokens[3:], tokens[0].start)
+        name, position = bare_name(tokens[1]), tokens[0].start
+        run = kept_for_later(scope, execution_of(scope, tokens[3:]), name, position)
+        add_execution(scope, run, position)
+        scope.prepared[name] = scope.drafts[-1]
     else:
         _sql(scope, tokens)
 
@@ -194,9 +209,11 @@ def _call(scope: Scope, tokens: Tokens) -> None:
 def _implicit_call(scope: Scope, tokens: Tokens) -> None:
     """PL/SQL calls a procedure by its name alone."""
     opener = name_end(tokens, 0)
-    if tokens[0].key == "DBMS_SQL" and key_at(tokens, 2) == "PARSE":
-        given = arguments(tokens, opener)
-        add_dynamic(scope, given[1] if len(given) > 1 else [], tokens[0].start)
+    given = arguments(tokens, opener) if tokens[0].key == "DBMS_LOB" else []
+    if len(given) > 1 and key_at(tokens, 2) in ("APPEND", "WRITEAPPEND"):
+        name = variables.target_at(scope, given[0], 0)[0]
+        value = f"SELECT {scope.render(given[0])} || {scope.render(given[-1])}"
+        scope.add(value, tokens[0].start, assigns=[name])
     elif tokens[0].key not in _SILENT_PACKAGES and not scope.knows(scope.spelled(tokens[0])):
         brackets = "()" if opener == len(tokens) else ""
         scope.add(f"CALL {scope.render(tokens)}{brackets}", tokens[0].start)

@@ -147,6 +147,9 @@ class UnitReader:
             if is_trigger and not trigger.table:
                 scope.variables.update(("new", "old"))
             scope.parameters = declare_parameters(scope, header.parameters)
+            if header.kind == "FUNCTION" and not _STARTS_A_BLOCK.match(code):
+                # In a function that is one query, Snowflake's parameters have no colon.
+                scope.variables.update(name.lstrip(":") for name in scope.parameters)
             line = outer.source.line_at(body.start)
             scope.source = ScriptText(code, syntax, line, outer.source.depth + 1)
             self._body(scope, is_function=header.kind == "FUNCTION" and language != "plpgsql")

@@ -6,12 +6,7 @@ from dataclasses import replace
 from headwater_analysis.sql.text.keywords import QUERY_STARTERS
 from headwater_analysis.sql.text.lexer import Kind, Tokens
 from headwater_analysis.sql.text.piece import PieceKind
-from headwater_analysis.sql.text.routines.dynamic import (
-    DYNAMIC_REASON,
-    add_dynamic,
-    remember,
-    texts_of,
-)
+from headwater_analysis.sql.text.routines.dynamic import add_execution, execution_of, kept_for_later
 from headwater_analysis.sql.text.routines.scope import Cursor, Scope
 from headwater_analysis.sql.text.syntax import Language
 from headwater_analysis.sql.text.tokens import (
@@ -80,6 +75,13 @@ def declare_parameters(scope: Scope, parameters: Iterable[Tokens]) -> tuple[str,
             names.append(scope.declare(rest[0]))
         else:
             names.append(f"${position}")
+        modes = {token.key for token in parameter[:4]}
+        if modes & {"OUT", "INOUT"}:
+            scope.outputs.add(names[-1].lstrip(":"))
+        if "OUT" in modes and "IN" not in modes:
+            scope.results.add(names[-1].lstrip(":"))
+        if default := parameter[find(parameter, (":=", "=", "DEFAULT")) + 1 :]:
+            scope.defaults[names[-1]] = scope.render(default)
     scope.filled.update(names)
     return tuple(names)
 
@@ -90,14 +92,13 @@ def assign(scope: Scope, names: Iterable[str], value: Tokens, *, partly: bool = 
         return
     inner = unwrapped(value)
     if key_at(inner, 0) == "EXECUTE" and key_at(inner, 1) == "IMMEDIATE":
-        add_dynamic(scope, inner[2 : find(inner, ("USING",))], value[0].start, names)
+        add_execution(scope, execution_of(scope, inner[2:]), value[0].start, names)
         return
     if is_query(inner) and inner[0].key != "(":
         as_struct = len(names) > 1 and (key_at(inner, 1), key_at(inner, 2)) == ("AS", "STRUCT")
         text = scope.render([inner[0], *inner[3:]] if as_struct else inner)
     else:
         text = "SELECT " + scope.render(inner if len(names) > 1 else value, expression=True)
-    remember(scope, names[0], value)
     scope.add(text, value[0].start, assigns=names, partly=partly)
 
 
@@ -118,7 +119,6 @@ def declare(scope: Scope, tokens: Tokens) -> None:
             assign(scope, [name], tokens[sign + 1 :])
         elif name in scope.filled:
             # Declared again, in another batch or block: it no longer holds what it did.
-            scope.templates.pop(name, None)
             scope.add("SELECT NULL", tokens[0].start, assigns=[name])
         scope.filled.discard(name)
 
@@ -134,6 +134,8 @@ def _declare_cursor(scope: Scope, tokens: Tokens) -> None:
 
 def bind_cursor(scope: Scope, name: str, query: Tokens, parameters: tuple[str, ...] = ()) -> None:
     cursor = cursor_over(scope, query, parameters)
+    if cursor.runs and query:
+        cursor = replace(cursor, runs=kept_for_later(scope, cursor.runs, name, query[0].start))
     scope.cursors[name] = replace(cursor, written=scope.source.statement)
 
 
@@ -143,8 +145,7 @@ def cursor_over(scope: Scope, query: Tokens, parameters: tuple[str, ...] = ()) -
         return Cursor(scope.render(_without_lock(query)), parameters)
     if scope.language is Language.SNOWFLAKE and len(query) == 1:
         return Cursor(f"SELECT {scope.spelled(query[0])}")
-    spelling = query[past(query, 0, "EXECUTE") : find(query, ("USING",))]
-    return Cursor(texts_of(scope, spelling)[0], (), PieceKind.DYNAMIC, DYNAMIC_REASON)
+    return Cursor("?", runs=execution_of(scope, query[past(query, 0, "EXECUTE") :]))
 
 
 def _without_lock(query: Tokens) -> Tokens:
@@ -168,6 +169,9 @@ def read_cursor(scope: Scope, cursor: Cursor | None, names: Iterable[str], posit
         reason = "It reads a cursor that is opened elsewhere."
         cursor = Cursor("?", (), PieceKind.DYNAMIC, reason)
     written = ";\n".join(dict.fromkeys(filter(None, (cursor.written, scope.source.statement))))
+    if cursor.runs:
+        add_execution(scope, cursor.runs, position, names, written)
+        return
     scope.add(
         cursor.query,
         position,

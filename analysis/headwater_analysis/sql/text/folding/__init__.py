@@ -1,0 +1,1 @@
+"""Works out the SQL that routines put together, and reads it where it runs."""
