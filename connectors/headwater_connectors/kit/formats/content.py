@@ -7,6 +7,7 @@ import io
 import lzma
 import re
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -24,9 +25,15 @@ START_BYTES = 65_536
 _CHUNK = 1 << 20
 #: Small files of repeated rows pack very well, and do no harm.
 _HARMLESS_BYTES = 100_000_000
+#: A member up to this size is still read after a bomb beside it has used those up.
+_SMALL_BYTES = 10_000_000
+#: An inner archive with so many bombs in it is taken for one itself.
+_MOST_BOMBS = 5
+#: A larger copy is moved from memory to a file that has no name.
+_SPOOLED_BYTES = 16 << 20
 
 
-def _open_with_arrow(codec: str, packed: IO[bytes]) -> Any:
+def open_with_arrow(codec: str, packed: IO[bytes]) -> Any:
     import pyarrow
 
     return pyarrow.CompressedInputStream(packed, codec)
@@ -36,8 +43,8 @@ _UNPACKERS: dict[re.Pattern[bytes], Callable[[IO[bytes]], Any]] = {
     re.compile(rb"\x1f\x8b"): gzip.open,
     re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"): bz2.open,
     re.compile(rb"\xfd7zXZ\0"): lzma.open,
-    re.compile(rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18"): partial(_open_with_arrow, "zstd"),
-    re.compile(rb"\x04\x22\x4d\x18"): partial(_open_with_arrow, "lz4"),
+    re.compile(rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18"): partial(open_with_arrow, "zstd"),
+    re.compile(rb"\x04\x22\x4d\x18"): partial(open_with_arrow, "lz4"),
 }
 
 
@@ -47,6 +54,7 @@ class _Total:
 
     stored: int
     unpacked: int = 0
+    members: int = 0
 
 
 class Content:
@@ -67,17 +75,33 @@ class Content:
         #: Another connector knows its structure, so if it is text, it is read as no more.
         self.is_plain = is_plain
         self._path = path
-        self._depth = self._layers = 0
+        self._outer: Content | None = None
+        self._depth = self._layers = self._bombs = 0
+        #: How many stored bytes, and how many unpacked ones, a byte of the outermost file gives.
+        self._stored_ratio = self._ratio = 1.0
+        #: Its size in an archive that compresses each member.
+        self._packed_size: int | None = None
         self._total = _Total(stored_size)
         self._hash = hashlib.sha256()
-        self._hashed = 0
+        self._hashed = self._own_unpacked = 0
         self._is_hashed = self._has_run_ahead = False
         self._refusal: BadFile | None = None
 
-    def inside(self, name: str, open_stored: Callable[[], IO[bytes]], size: int) -> "Content":
-        """Return the content of a file inside this one. It counts towards this one's limits."""
+    def inside(
+        self, name: str, open_stored: Callable[[], IO[bytes]], size: int, packed: int | None = None
+    ) -> "Content":
+        """Return the content of a file inside this one. It counts towards this one's limits.
+
+        `packed` is the room that it takes in this one, if it is compressed there.
+        """
+        if self._outer and self._bombs >= _MOST_BOMBS:
+            raise self._too_dense()
+        self._total.members += 1
+        self.check_members(self._total.members, OverLimit)
         inner = Content(open_stored, size, self.limits, name, is_plain=self.is_plain)
-        inner._depth, inner._total = self._depth + self._layers + 1, self._total
+        inner._outer, inner._total, inner._packed_size = self, self._total, packed
+        inner._depth = self._depth + self._layers + 1
+        inner._stored_ratio = inner._ratio = self._ratio * (size / packed if packed else 1)
         return inner
 
     @cached_property
@@ -99,7 +123,7 @@ class Content:
         if len(self.start) < START_BYTES:
             yield io.BytesIO(self.start)
         elif self._layers or self._depth:
-            with self._copy(tempfile.TemporaryFile()) as copy:
+            with self._copy(tempfile.SpooledTemporaryFile(_SPOOLED_BYTES)) as copy:
                 yield copy
         else:
             with self._open_stored() as stored:
@@ -111,8 +135,8 @@ class Content:
         if self.start and self._path and not self._layers:
             yield self._path
             return
-        with tempfile.TemporaryDirectory(prefix="headwater-") as folder:
-            path = Path(folder, "content")
+        with _folder_that_ends_with_us() as folder:
+            path = folder / "content"
             with self._copy(path.open("w+b")):
                 yield path
 
@@ -125,11 +149,13 @@ class Content:
         return self._hash.hexdigest()
 
     def check_ratio(self, unpacked: int, packed: int, harmless: int = _HARMLESS_BYTES) -> None:
-        ratio = self.limits.max_compression_ratio
-        if unpacked > max(harmless, packed * ratio):
-            raise BadFile(
-                f"it unpacks to more than the limit of {ratio} times its size"
-                " (HEADWATER_MAX_COMPRESSION_RATIO)"
+        if unpacked > max(harmless, packed * self.limits.max_compression_ratio):
+            raise self._too_dense()
+
+    def check_members(self, count: int, error: type[BadFile] = BadFile) -> None:
+        if count > (most := self.limits.max_archive_members):
+            raise error(
+                f"it holds more than the limit of {most:,} files (HEADWATER_MAX_ARCHIVE_MEMBERS)"
             )
 
     def check_memory(self, size: int) -> None:
@@ -140,12 +166,31 @@ class Content:
             )
 
     def count_unpacked(self, size: int) -> None:
-        """Count bytes towards the outermost file's limits, and raise `OverLimit` beyond them."""
+        """Count bytes that a format unpacks for itself, and raise beyond this file's limits."""
+        self._own_unpacked += size
+        self.check_ratio(self._own_unpacked, self.stored_size)
+        ratio = self._stored_ratio * self._own_unpacked / max(self.stored_size, 1)
+        self._check_nested(ratio, self._own_unpacked, size)
+        self._count(size)
+
+    def _check_nested(self, ratio: float, size: int, more: int) -> None:
+        """Ratios multiply from one archive to the next, and many small bombs make a large one."""
+        if ratio > self.limits.max_compression_ratio:
+            harmless = _HARMLESS_BYTES * (2 if size <= _SMALL_BYTES else 1)
+            self.check_ratio(self._total.unpacked + more, self._total.stored, harmless)
+
+    def _too_dense(self) -> BadFile:
+        outer = self._outer
+        while outer:
+            outer._bombs += 1
+            outer = outer._outer
+        return BadFile(
+            f"it unpacks to more than the limit of {self.limits.max_compression_ratio} times its"
+            " size (HEADWATER_MAX_COMPRESSION_RATIO)"
+        )
+
+    def _count(self, size: int) -> None:
         self._total.unpacked += size
-        try:
-            self.check_ratio(self._total.unpacked, self._total.stored)
-        except BadFile as error:
-            raise OverLimit(str(error)) from None
         if self._total.unpacked > (most := self.limits.max_unpacked_bytes):
             raise OverLimit(
                 f"it unpacks to more than the limit of {most:,} bytes"
@@ -164,6 +209,9 @@ class Content:
         if self._refusal:
             raise self._refusal
         self._check_depth(0)
+        if self._packed_size and not self._hashed:
+            self.check_ratio(self.stored_size, self._packed_size)
+            self._check_nested(self._stored_ratio, self.stored_size, self.stored_size)
         with ExitStack() as stack:
             stored = _Tap(stack.enter_context(self._open_stored()))
             stream, layers = io.BufferedReader(stored), 0
@@ -185,23 +233,48 @@ class Content:
 
     def _see(self, stored: "_Tap", position: int, chunk: bytes) -> None:
         """Each byte is hashed and counted once, however often the file is opened."""
+        if self._refusal:
+            raise self._refusal
         self._is_hashed = self._is_hashed or not chunk
         if new := chunk[self._hashed - position :]:
             self._hash.update(new)
             self._hashed += len(new)
-            if self._layers:
-                self.check_ratio(self._hashed, stored.position)
-            if self._layers or self._depth:
-                self.count_unpacked(len(new))
-            is_dense = self._hashed > stored.position * self.limits.max_compression_ratio
+            try:
+                self._judge(len(new), stored.position)
+            except BadFile as refusal:
+                self._refusal = refusal
+                raise
+
+    def _judge(self, more: int, stored: int) -> None:
+        if self._layers or self._packed_size:
+            self._count(more)
+        if self._layers:
+            self._ratio = self._stored_ratio * self._hashed / stored
+            self.check_ratio(self._hashed, stored)
+            self._check_nested(self._ratio, self._hashed, 0)
+            is_dense = self._ratio > self.limits.max_compression_ratio
             if is_dense and self._hashed > _CHUNK and not self._has_run_ahead:
                 # Unpacking alone shows a bomb far sooner than examining what it unpacks to.
                 self._has_run_ahead = True
-                try:
-                    self.digest()
-                except BadFile as refusal:
-                    self._refusal = refusal
-                    raise
+                self.digest()
+
+
+@contextmanager
+def _folder_that_ends_with_us() -> Iterator[Path]:
+    """Give a temporary folder that is removed even if this process is killed."""
+    with (
+        tempfile.TemporaryDirectory(prefix="headwater-") as folder,
+        # Its input ends when we do. In a session of its own, it outlives our process group.
+        subprocess.Popen(
+            ["/bin/sh", "-c", 'trap "" TERM; read -r _; rm -rf -- "$0"', folder],
+            stdin=subprocess.PIPE,
+            start_new_session=True,
+        ) as remover,
+    ):
+        try:
+            yield Path(folder)
+        finally:
+            remover.communicate(b"\n")
 
 
 class _Tap(io.RawIOBase):
@@ -216,7 +289,7 @@ class _Tap(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        chunk = self._stream.read(len(buffer))
+        chunk = self._stream.read(min(len(buffer), _CHUNK))
         buffer[: len(chunk)] = chunk
         if self._watcher:
             self._watcher(self.position, chunk)

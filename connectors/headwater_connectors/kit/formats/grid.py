@@ -116,7 +116,7 @@ class Grid:
             yield Rows(len(rows), dict(zip(self._keys, columns, strict=False)), self._table)
 
     def _widen(self, width: int) -> None:
-        if (known := len(self._keys)) < _checked(width):
+        if (known := len(self._keys)) < check_width(width):
             self._empty.update(range(known, width))
             self._keys = safe_names(islice(chain(self._keys, [""] * width), width))
 
@@ -142,13 +142,13 @@ def _first_rows(rows: Iterator[Cells]) -> list[Cells]:
     characters = 0
     for row in islice(rows, _FIRST_ROWS):
         first.append(row)
-        characters += _checked(len(row)) + sum(map(len, row))
+        characters += check_width(len(row)) + sum(map(len, row))
         if characters > _FIRST_CHARACTERS:
             break
     return first
 
 
-def _checked(width: int) -> int:
+def check_width(width: int) -> int:
     if width > MOST_COLUMNS:
         raise BadFile(f"it has more than the limit of {MOST_COLUMNS:,} columns")
     return width

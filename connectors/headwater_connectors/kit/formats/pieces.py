@@ -1,11 +1,16 @@
 """What every file format is read into: a stream of pieces, each of a bounded size."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from headwater_analysis.detection.examiners import Values
-from headwater_connectors.kit.formats.content import Content
-from headwater_graph.model.records import ColumnRecord
+# A reader in a process of its own starts sooner without these.
+if TYPE_CHECKING:
+    from headwater_analysis.detection.examiners import Values
+    from headwater_connectors.kit.formats.content import Content
+    from headwater_graph.model.records import ColumnRecord
 
 #: A reader ends a batch of rows, or a passage, at about this many bytes or characters.
 BATCH_BYTES = 4 << 20

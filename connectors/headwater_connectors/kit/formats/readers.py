@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
+from headwater_connectors.kit.formats.archives.zip_files import follows_a_prefix, read_zip
 from headwater_connectors.kit.formats.content import Content
 from headwater_connectors.kit.formats.errors import (
     BadFile,
@@ -16,6 +17,7 @@ from headwater_connectors.kit.formats.errors import (
 )
 from headwater_connectors.kit.formats.file_names import Format, format_of
 from headwater_connectors.kit.formats.naming import tidy
+from headwater_connectors.kit.formats.opaque import is_lock_file, read_sidecar, why_opaque
 from headwater_connectors.kit.formats.pieces import FileType, Layout, Member, Piece
 from headwater_connectors.kit.formats.text import Text, read_text
 from headwater_graph.common.text import NotText, valid_text
@@ -23,11 +25,26 @@ from headwater_graph.common.text import NotText, valid_text
 # Readers are named and not imported, since their libraries are slow to load and few are needed.
 # Each yields pieces in one pass. Where it cannot go on it raises, and what it gave still counts.
 
+#: A server or a printer may have put something before it.
+_PDF = rb"[\s\0\xef\xbb\xbf]*%PDF-\d|.{1,1024}?%PDF-\d\.\d\s+(%[\x80-\xff]|\d+ 0 obj)"
+_HEADERS = rb"(?:[A-Za-z][\w.-]*+:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)*?"
+_MESSAGE = (
+    rb"(\xef\xbb\xbf|\d+ *\n)?\s*+((?=%bF(rom|ROM):)%b(?i:to|subject|date|received):"
+    rb"|%b(?i:mime-version:|content-type: *multipart/|content-transfer-encoding:))"
+) % ((_HEADERS,) * 3)
 #: By how a file starts, the reader that takes its `Content`.
 _BINARY_READERS = {
+    # It starts with a member's name, which can be anything, so it is tried first.
+    rb".{257}ustar(\0|  \0)|.{100}[0-7 ]{7}\0.{40}[0-7 ]{6}\0 ": "archives.tar_files:read_tar",
     rb"PAR1[^\n -~]": "parquet:read_parquet",
-    rb"PK\x03\x04": "workbooks:read_xlsx",
-    rb"\xd0\xcf\x11\xe0": "workbooks:read_xls",
+    rb"PK(\x03\x04|\x05\x06|\x07\x08PK|00PK\x03)": "archives.zip_files:read_zip",
+    rb"\xd0\xcf\x11\xe0": "documents.isolated_readers:read_compound",
+    rb"\x09[\0\x02\x04\x08][\x04-\x14]\0..[\x05\x10]\0": "spreadsheets.xls:read_records",
+    _PDF: "documents.isolated_readers:read_pdf",
+    rb"(\xef\xbb\xbf)?\s*\{\\rtf": "documents.isolated_readers:read_rtf",
+    rb"From [^\n]*\n>?[A-Za-z][\w-]*:": "documents.mail:read_mailbox",
+    _MESSAGE: "documents.mail:read_message",
+    rb"\0\x05\x16\x07|\0\0\0\x01Bud1": "opaque:read_sidecar",
     rb"crc\0\0\0": "readers:read_checksums",
 }
 #: Each takes a `Text`, and raises `OtherFormat` to leave it to the next.
@@ -95,6 +112,14 @@ def _pieces(content: Content) -> Iterator[Piece | Failure]:
         if re.match(signature, content.start, re.DOTALL):
             yield from resolve_name(f"{__package__}.{reader}")(content)
             return
+    if cause := why_opaque(content.start):
+        raise Opaque(cause)
+    if is_lock_file(content):
+        yield from read_sidecar(content)
+        return
+    if follows_a_prefix(content):
+        yield from read_zip(content)
+        return
     named = format_of(content.name)
     if not content.start and named in (Format.PARQUET, Format.EXCEL):
         raise BadFile("it is empty")

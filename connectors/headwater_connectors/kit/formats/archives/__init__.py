@@ -1,0 +1,1 @@
+"""Archives. Each member is read as a file of its own."""

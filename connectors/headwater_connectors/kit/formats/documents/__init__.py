@@ -1,0 +1,1 @@
+"""Documents and messages. Their text labels the file as a whole, with a page or a place."""

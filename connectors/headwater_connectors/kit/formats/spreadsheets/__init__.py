@@ -1,0 +1,1 @@
+"""Workbooks: a table for each sheet that holds anything."""
