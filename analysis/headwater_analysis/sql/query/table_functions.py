@@ -119,6 +119,10 @@ def function_source(node: exp.Expr, scope: Scope) -> Source:
     name = _name_of(call)
     if files.READERS.fullmatch(name):
         return Source(alias, files.read_call(call, analysis).renamed(names), from_file=True)
+    if isinstance(call, exp.Dot) and call.this.name.lower() == "information_schema":
+        # Snowflake's functions that list an account's history are its catalog's tables.
+        rows = analysis.read_named(tuple(map(analysis.rules.fold, ("information_schema", name))))[0]
+        return Source(alias or name, rows.renamed(names))
     ordinal = names.pop() if node.args.get("ordinality") and len(names) > 1 else "ordinality"
     rows = generate(call, names, scope, alias)
     only = rows.items[0] if len(rows.items) == 1 and _COLUMNS.get(name) in (_ONE, "value") else None

@@ -219,7 +219,9 @@ class _Substitution:
                     is_set or self._is_in_name(found) or not (is_operator or within is _Within.NAME)
                 )
             case "at":
-                if name.lower() in self._declared or (before.isalnum() and not is_set):
+                # Glued to a word, it may be an email address or Oracle's database link.
+                is_other = within is _Within.STRING or self._syntax.name == "oracle"
+                if name.lower() in self._declared or (before.isalnum() and is_other and not is_set):
                     return False
                 if within is _Within.STRING:
                     return self._is_sqlrender and (is_set or not in_plain_string)
@@ -277,7 +279,7 @@ class _Substitution:
         )
         if not after_keyword or _XML_METHOD.match(text, found.end()):
             return False
-        if _QUALIFIES.match(text, found.end()):
+        if _QUALIFIES.match(text, found.end()) or text.startswith("@", found.end()):
             return True
         # A table variable would have to be declared.
         is_table = self._syntax.name in ("tsql", "") and self._is_in_name(found)
