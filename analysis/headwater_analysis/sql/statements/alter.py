@@ -9,7 +9,7 @@ from headwater_analysis.sql.query.analysis import Analysis, PendingWrite
 from headwater_analysis.sql.query.read_set import Interim, ReadSet
 from headwater_analysis.sql.query.values import CONSTANT, Item, Rest, Rows, coarsen, unknown
 from headwater_analysis.sql.session import Draft, Known
-from headwater_analysis.sql.statements import dml, updates
+from headwater_analysis.sql.statements import clickhouse, dml, updates
 from headwater_analysis.sql.statements.create import create_table, write_generated
 from headwater_analysis.sql.statements.table_body import TableBody, is_constraint
 from headwater_analysis.sql.statements.writes import Target, keep_temporary
@@ -41,6 +41,8 @@ def alter_table(tokens: Tokens, kind: AssetKind, analysis: Analysis) -> None:
     if kind is AssetKind.VIEW and tokens.peek() not in _ACTIONS and tokens.find("AS") is not None:
         tokens.at = start
         create_table(tokens, (), kind, analysis)
+    elif tokens.word(tokens.at + 2) in ("SELECT", "WITH", "(") and tokens.take("MODIFY", "QUERY"):
+        clickhouse.modify_query(name, tokens.rest(), analysis)
     elif tokens.peek() in ("UPDATE", "DELETE"):
         # ClickHouse's mutations.
         table, verb = tokens.text(name_start, name_end), tokens.peek()

@@ -10,18 +10,19 @@ from headwater_analysis.sql.query.read_set import Interim
 from headwater_analysis.sql.query.scope import Scope, Source
 from headwater_analysis.sql.query.values import CONSTANT, Item, Rest, Rows, coarsen, unknown
 from headwater_analysis.sql.session import Draft, Known
-from headwater_analysis.sql.statements import updates
+from headwater_analysis.sql.statements import clickhouse
 from headwater_analysis.sql.statements.definitions import define_from_query
 from headwater_analysis.sql.statements.dml import read_tokens
 from headwater_analysis.sql.statements.storage import is_remote, is_self_describing, paths_in
 from headwater_analysis.sql.statements.table_body import TableBody
 from headwater_analysis.sql.statements.transfers import load_by_name
-from headwater_analysis.sql.statements.writes import Target, by_position, keep_temporary
+from headwater_analysis.sql.statements.writes import by_position, keep_temporary
 from headwater_analysis.sql.syntax.parsing import parse_expressions
 from headwater_analysis.sql.syntax.tokens import STRING, Name, Tokens
 from headwater_graph.model.vocabulary import AssetKind, LineageKind
 
 _TEMPORARY = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
+_OF_PIPELINES = frozenset({"LIVE", "STREAMING", "REFRESH", "MATERIALIZED"})
 _QUERY_STARTS = frozenset({"SELECT", "WITH", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT"})
 _AFTER_QUERY = (
     ("WITH", "NO", "DATA"),
@@ -37,12 +38,14 @@ def create_table(
 ) -> None:
     """Read a CREATE, with the cursor after the word TABLE or VIEW."""
     session = analysis.session
+    if analysis.rules.generators_in_select and not _OF_PIPELINES.isdisjoint(modifiers):
+        session.is_pipeline = True
     keeps_existing = tokens.take("IF", "NOT", "EXISTS")
     name = tokens.take_name()
     temporary = session.is_temporary_name(name) or not _TEMPORARY.isdisjoint(modifiers)
     if tokens.take("ON", "CLUSTER"):
         tokens.at += 1
-    into = tokens.take_name() if tokens.take("TO") else None
+    into = clickhouse.take_view_target(tokens)
     body = TableBody()
     if tokens.peek() == "(" and not _starts_query(tokens, tokens.at):
         body.read(tokens.take_group() or tokens.slice(0, 0), session)
@@ -57,9 +60,7 @@ def create_table(
             query = _as_recursive_cte(query, name[-1], body)
         rows = read_tokens(query, analysis)
         if into is not None:
-            # ClickHouse's materialised view only passes its rows on.
-            target = Target(into, analysis)
-            target.write(updates.by_name(rows, target, spare_columns=True))
+            clickhouse.pass_on(name, into, rows, analysis)
             return
         draft = define_from_query(name, _under(body, rows, analysis), kind, temporary, analysis)
         _add_declarations(draft, body)
@@ -68,6 +69,10 @@ def create_table(
     elif (original := _cloned(options)) is not None:
         rows = analysis.read_named(original)[0]
         draft = define_from_query(name, rows, kind, temporary, analysis, LineageKind.COPY)
+    elif (behind := clickhouse.table_behind(name, options)) is not None:
+        _add_copied_columns(body, options, analysis)
+        clickhouse.show_rows(name, analysis.read_named(behind)[0], body, analysis)
+        return
     elif kind is AssetKind.VIEW and "AS" in options.words:
         raise Unreadable("The view's query could not be found.")
     else:

@@ -9,8 +9,10 @@ from headwater_analysis.sql.query.values import Rows
 from headwater_analysis.sql.statements import (
     alter,
     calls,
+    clickhouse,
     create,
     dml,
+    flows,
     managed,
     settings,
     transfers,
@@ -133,9 +135,13 @@ def _create(tokens: Tokens, analysis: Analysis) -> None:
             dispatch(tokens, analysis)
     elif word in ("FUNCTION", "MACRO"):
         calls.define_function(tokens, analysis)
+    elif word == "FLOW":
+        flows.create_flow(tokens, analysis)
+    elif word == "DICTIONARY":
+        clickhouse.create_dictionary(tokens, analysis)
     elif word == "RULE":
         _rule(tokens, analysis)
-    elif word in ("SUBSCRIPTION", "PUBLICATION", "DICTIONARY", "FLOW", "MODEL") or (
+    elif word in ("SUBSCRIPTION", "PUBLICATION", "MODEL") or (
         word in ("DATABASE", "SCHEMA") and _copies_database(tokens)
     ):
         raise Unreadable(f"The data that CREATE {word} copies is not followed.")
@@ -302,7 +308,9 @@ def _import(tokens: Tokens, analysis: Analysis) -> None:
 
 _HANDLERS: dict[str, Handler] = {
     "ALTER": _alter,
+    "APPLY": flows.apply_changes,
     "ATTACH": settings.attach,
+    "AUTO": flows.apply_changes,
     "BULK": _import,
     "CACHE": _cache,
     "CALL": _execute,

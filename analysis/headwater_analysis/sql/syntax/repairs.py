@@ -128,10 +128,15 @@ def _name_updated_query(tokens: Tokens) -> None:
 
 def _from_before_set(tokens: Tokens, index: int) -> None:
     """Teradata's `UPDATE a FROM t a, u SET ...` becomes T-SQL's `UPDATE a SET ... FROM t a, u`."""
-    is_parsed = index > 0 or tokens.rules.name == "teradata"
-    start = -1 if is_parsed else tokens.find_any(("FROM", "SET"), index)
-    if tokens.word(start) == "FROM":
-        middle = tokens.find_any(("SET",), start)
+    start = tokens.find_any(("FROM", "SET"), index) if index == 0 else -1
+    if tokens.word(start) != "FROM":
+        return
+    middle = tokens.find_any(("SET",), start)
+    if tokens.rules.name == "teradata":
+        # Its parser knows this order, but takes SET for the alias of a table that has none.
+        if tokens.word(middle - 2) in (",", ".", "FROM"):
+            tokens.splice(middle, middle, f"AS {tokens.text(middle - 1, middle)}")
+    else:
         end = tokens.find_any(("WHERE", "ALL"), middle)
         order = [*range(middle, end), *range(start, middle)]
         tokens.items[start:end] = [tokens.items[i] for i in order]

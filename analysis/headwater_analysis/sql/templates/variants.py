@@ -17,7 +17,7 @@ from headwater_analysis.sql.text.folding.expansion import Outside
 from headwater_analysis.sql.text.piece import Piece, PieceKind
 from headwater_analysis.sql.text.split import split_script, unfolded_pieces
 from headwater_analysis.sql.text.syntax import syntax_of
-from headwater_graph.common.text import normalise_text
+from headwater_analysis.sql.text.typography import plain_sql
 
 #: Gives the text of each other script that may define a routine of this bare, lower-case name.
 Definers = Callable[[str], Iterable[str]]
@@ -51,7 +51,7 @@ def variants_of(
     outside = Outside(library if definers else None, given or {})
     if given is None or not (_MAY_HAVE_VARIABLES.search(text) or "IDENTIFIER" in text.upper()):
         return [Variant(list(split_script(text, dialect, outside)))]
-    script, branches = Rewritten(normalise_text(text)), Branches()
+    script, branches = Rewritten(plain_sql(text, syntax_of(dialect))), Branches()
     render = _jinja_of(script)
     texts: dict[str, Rewritten] = {}
     for _ in range(MAX_READINGS):
@@ -69,7 +69,7 @@ def variants_of(
 def _unfolded(text: str, dialect: str, given: tuple[tuple[str, str], ...] | None) -> list[Piece]:
     """The pieces of another script, whose routines are called. Many scripts call the same."""
     if given is not None:
-        script = Rewritten(normalise_text(text))
+        script = Rewritten(plain_sql(text, syntax_of(dialect)))
         text = _read(script, _jinja_of(script), dialect, Variables(dict(given)), Branches()).text
     return unfolded_pieces(text, dialect)
 

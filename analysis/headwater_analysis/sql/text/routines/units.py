@@ -32,6 +32,8 @@ DEEPEST_BODY = 4
 #: A trigger function's body is read once for each table that runs it, up to this many.
 MOST_TRIGGER_TABLES = 100
 
+#: Here a function in another language sees only its arguments, and cannot query a table.
+_SEALED_FUNCTIONS = ("bigquery", "snowflake", "redshift", "hive", "spark")
 _SQL_LANGUAGES = (None, "sql", "plpgsql")
 _BLOCK_STARTS = words("DECLARE BEGIN << #")
 _CONTROL = words("IF WHILE LOOP REPEAT FOR CASE")
@@ -129,6 +131,9 @@ class UnitReader:
         self, outer: Scope, tokens: Tokens, header: Header, body: Token | None, language: str | None
     ) -> None:
         syntax = outer.source.syntax
+        is_function = header.kind == "FUNCTION" and language not in _SQL_LANGUAGES
+        if is_function and syntax.name in _SEALED_FUNCTIONS:
+            return
         code = content_of(body, syntax).value if body else ""
         if body is None or language not in _SQL_LANGUAGES or outer.source.depth >= DEEPEST_BODY:
             scope = self._new_scope(outer, tokens, header.name, outer.language)
