@@ -64,7 +64,7 @@ def examine(events: Iterable[Event], name: str, detector: Detector | None) -> It
         if isinstance(piece, Done):
             examined = files.pop(at).result(at, piece.digest)
             if at:
-                files[at[:-1]].add_member(examined.extent)
+                files[at[:-1]].add_member(examined.extent, file.first_cause)
             yield examined
         else:
             file.add(piece)
@@ -133,12 +133,17 @@ class _File:
             if not piece.is_read_as_text:
                 self._left_out[sentence(piece.cause)] = None
 
-    def add_member(self, extent: Extent) -> None:
+    @property
+    def first_cause(self) -> str:
+        """Why it was not read whole, in one sentence however deep the cause lies."""
+        return next(iter(self._left_out), self._first_unfinished)
+
+    def add_member(self, extent: Extent, cause: str) -> None:
         self._members += 1
         self._has_content |= extent.examination is not Examination.NOT_READ
         if extent.examination is not Examination.WHOLE:
             self._unfinished_members += 1
-            self._first_unfinished = self._first_unfinished or extent.reason or ""
+            self._first_unfinished = self._first_unfinished or cause
 
     def result(self, at: Inside, digest: str | None) -> Examined:
         tables = tuple(table.result(name) for name, table in self._tables.items())

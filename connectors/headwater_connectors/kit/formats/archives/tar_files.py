@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from itertools import count
 from typing import IO, Any, Self, cast
 
-from headwater_connectors.kit.formats.archives.members import member_pieces
+from headwater_connectors.kit.formats.archives.members import Listed, member_pieces
 from headwater_connectors.kit.formats.content import Content
 from headwater_connectors.kit.formats.errors import BadFile
 from headwater_connectors.kit.formats.pieces import FileType, Piece
@@ -30,7 +30,7 @@ def read_tar(content: Content) -> Iterator[Piece]:
             raise BadFile("it is damaged: some of it belongs to no member")
 
 
-def _members(archive: Any, content: Content) -> Iterator[Content]:
+def _members(archive: Any, content: Content) -> Iterator[Listed]:
     for number in count(1):
         if not (member := archive.next()):
             return
@@ -40,7 +40,8 @@ def _members(archive: Any, content: Content) -> Iterator[Content]:
             # A sparse file's holes take no room, so it can be a bomb.
             packed = member.sparse and sum(size for _, size in member.sparse) + tarfile.BLOCKSIZE
             opener = partial(archive.extractfile, member)
-            yield content.inside(member.name, opener, member.size, packed or None)
+            name, size = member.name, member.size
+            yield name, size, partial(content.inside, name, opener, size, packed or None)
 
 
 class _Tar(tarfile.TarFile):

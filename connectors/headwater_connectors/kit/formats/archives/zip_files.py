@@ -4,10 +4,11 @@ import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pkgutil import resolve_name
 
 from headwater_connectors.kit.formats.archives.members import member_pieces
-from headwater_connectors.kit.formats.archives.zips import open_zip
+from headwater_connectors.kit.formats.archives.zips import name_of, open_zip
 from headwater_connectors.kit.formats.content import Content
 from headwater_connectors.kit.formats.errors import OtherFormat
 from headwater_connectors.kit.formats.pieces import FileType, LeftOut, Passage, Piece
@@ -37,7 +38,10 @@ def read_zip(content: Content) -> Iterator[Piece]:
                     yield from resolve_name(f"{_FORMATS}.{reader}")(archive)
                     return
         yield FileType("zip")
-        yield from member_pieces(map(archive.inside, archive.members))
+        yield from member_pieces(
+            (name_of(each), each.file_size, partial(archive.inside, each))
+            for each in archive.members
+        )
 
 
 def follows_a_prefix(content: Content) -> bool:
