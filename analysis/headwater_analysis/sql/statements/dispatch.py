@@ -135,6 +135,8 @@ def _create(tokens: Tokens, analysis: Analysis) -> None:
             dispatch(tokens, analysis)
     elif word in ("FUNCTION", "MACRO"):
         calls.define_function(tokens, analysis)
+    elif word == "CORTEX" and tokens.take("SEARCH", "SERVICE"):
+        create.create_table(tokens, modifiers, AssetKind.VIEW, analysis)
     elif word == "FLOW":
         flows.create_flow(tokens, analysis)
     elif word == "DICTIONARY":

@@ -82,6 +82,9 @@ def _check_names(items: list[Token]) -> None:
 def _respelled(text: str, dialect: str) -> str:
     if not dialect:
         return with_double_quotes(text)
+    if dialect == "snowflake" and text[:3].upper() in ("PUT", "GET"):
+        # The `/*` of a bare path would open a comment.
+        return text.replace("/*", "/_")
     if dialect == "oracle":
         return with_whole_links(text)
     if "$" in text and sqlglot_dialect(dialect).tokenizer_class.HEREDOC_STRINGS:
