@@ -231,6 +231,17 @@ def test_what_a_workbook_hides(tmp_path):
     assert scanned(tmp_path, {"a.xls": records}).rows("a.xls") == [["078-05-1120"]]
 
 
+def test_one_long_string_in_every_cell_is_a_bomb(tmp_path):
+    parts = {
+        "xl/workbook.xml": '<sheet name="a" r:id="r0"/>',
+        "xl/_rels/workbook.xml.rels": relationships(("worksheet", "1.xml")),
+        "xl/sharedStrings.xml": f"<si><t>{'x' * 1_000_000}</t></si>",
+        "xl/1.xml": "<row>" + '<c t="s"><v>0</v></c>' * 10_000 + "</row>",
+    }
+    result = scanned(tmp_path, {"a.xlsx": office("xl/workbook.xml", parts)})
+    assert "COMPRESSION_RATIO" in result.extents["a.xlsx"].reason
+
+
 def test_files_that_show_no_text_say_why_and_raise_no_warning(tmp_path):
     reasons = {
         "photo.csv": (PICTURE, "It is an image."),

@@ -22,6 +22,6 @@ def read_compound(content: Content) -> Iterator[Piece]:
         if isinstance(piece, bytes):
             from headwater_connectors.kit.formats.spreadsheets.xls import xls_pieces
 
-            yield from xls_pieces(piece)
+            yield from xls_pieces(piece, content)
         else:
             yield piece

@@ -29,10 +29,11 @@ _CELL_BYTES = 20
 def ods_pieces(package: Zip, name: str) -> Iterator[Piece]:
     """Yield the sheets, and then their comments and drawings."""
     sheets = _Sheets(package)
-    yield from sheet_pieces(
+    titled = (
         (title, map(itemgetter(1), rows))
         for (_, title), rows in groupby(sheets.rows(name), itemgetter(0))
     )
+    yield from sheet_pieces(titled, package.content)
     yield from sheets.passages
 
 

@@ -6,6 +6,7 @@ from datetime import datetime, time
 from itertools import chain, dropwhile, islice
 
 from headwater_analysis.detection import holds_sensitive_value
+from headwater_connectors.kit.formats.content import Content
 from headwater_connectors.kit.formats.errors import BadFile
 from headwater_connectors.kit.formats.grid import grid_pieces
 from headwater_connectors.kit.formats.header import Cells
@@ -18,14 +19,18 @@ PADDED = re.compile(r"0[0 \\-]*0")
 _MOST_ROWS = 1_048_576
 _LONGEST_NOTE = 6
 _NOTE_ROWS = 100
+_LONG_ROW = 2000
 
 
-def sheet_pieces(sheets: Iterable[tuple[str, Iterator[Cells]]]) -> Iterator[Piece]:
+def sheet_pieces(
+    sheets: Iterable[tuple[str, Iterator[Cells]]], content: Content
+) -> Iterator[Piece]:
     """Yield each titled sheet that holds anything. Beside a table, a note is only text."""
     notes: list[tuple[str, list[Cells]]] = []
     names: set[str] = set()
     has_table = False
-    for position, (title, rows) in enumerate(sheets, 1):
+    for position, (title, given) in enumerate(sheets, 1):
+        rows = _counted(given, content)
         if (name := sheet_name(title, position)) != tidy(title):
             yield Passage(title, f"the name of {name}")
         names.add(name := f"{name}_{position}" if name in names else name)
@@ -40,6 +45,14 @@ def sheet_pieces(sheets: Iterable[tuple[str, Iterator[Cells]]]) -> Iterator[Piec
             yield Passage("\n".join(map("".join, first)), f"sheet {name}")
         else:
             yield from grid_pieces(first, name)
+
+
+def _counted(rows: Iterator[Cells], content: Content) -> Iterator[Cells]:
+    """A workbook stores a string once, so a long one in every cell makes a bomb."""
+    for row in rows:
+        if (size := sum(map(len, row))) > _LONG_ROW:
+            content.count_unpacked(size)
+        yield row
 
 
 def sheet_name(title: str, position: int) -> str:

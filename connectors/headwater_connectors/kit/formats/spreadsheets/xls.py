@@ -31,10 +31,10 @@ def read_records(content: Content) -> Iterator[Piece]:
     with content.open() as stream:
         data = stream.read(content.limits.max_file_memory_bytes + 1)
     content.check_memory(len(data))
-    yield from xls_pieces(data)
+    yield from xls_pieces(data, content)
 
 
-def xls_pieces(data: bytes) -> Iterator[Piece]:
+def xls_pieces(data: bytes, content: Content) -> Iterator[Piece]:
     yield FileType("Excel", "sheet")
     beside = list(_beside_cells(data))
     with _open(data) as book:
@@ -51,7 +51,7 @@ def xls_pieces(data: bytes) -> Iterator[Piece]:
             book.unload_sheet(index)
 
         sheets = map(rows, range(book.nsheets))
-        yield from sheet_pieces(zip(book.sheet_names(), sheets, strict=True))
+        yield from sheet_pieces(zip(book.sheet_names(), sheets, strict=True), content)
     yield from beside
 
 

@@ -51,10 +51,11 @@ def workbook_pieces(package: Zip, main: str, places: dict[str, str | None]) -> I
     if main.endswith(".bin"):
         places |= {n: None for kind, n in parts.values() if kind in ("worksheet", "sharedStrings")}
         batches = read_isolated("spreadsheets.xlsb:xlsb_rows", package.content)
-        yield from sheet_pieces(
+        titled = (
             (title, (trimmed(list(map(cell_text, row))) for _, rows in sheet for row in rows))
             for title, sheet in groupby(batches, itemgetter(0))
         )
+        yield from sheet_pieces(titled, package.content)
         return
     listed = list(tags(package, main))
     sheets = []
@@ -71,7 +72,7 @@ def workbook_pieces(package: Zip, main: str, places: dict[str, str | None]) -> I
     places[strings := by_kind.get("sharedStrings", "xl/sharedstrings.xml")] = None
     is_1904 = any(given.get("date1904") in ("1", "true") for _, given in listed)
     book = _Book(package, strings, by_kind.get("styles", "xl/styles.xml"), is_1904)
-    yield from sheet_pieces((title, book.rows(name)) for title, name in sheets)
+    yield from sheet_pieces(((title, book.rows(name)) for title, name in sheets), package.content)
     yield Passage("\n".join(book.beside_cells), "a formula, a header or a footer")
 
 
