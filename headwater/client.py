@@ -73,6 +73,8 @@ class Client:
         while True:
             first = min(limit - len(nodes), _PAGE_SIZE)
             [page] = self.query(document, first=first, after=after, **variables).values()
+            while "nodes" not in page:
+                [page] = page.values()
             nodes += page["nodes"]
             if len(nodes) >= limit or not page["pageInfo"]["hasNextPage"]:
                 return {**page, "nodes": nodes}

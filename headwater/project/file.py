@@ -19,7 +19,7 @@ FILE_NAMES = ("headwater.yml", "headwater.yaml")
 
 _SOURCE_KEYS = (
     *("name", "target", "password", "connector", "dialect", "as"),
-    *("sample", "billed", "every", "watch", "queue"),
+    *("sample", "full", "billed", "every", "watch", "queue"),
 )
 #: As in `host=db password=...` or `ann:secret@db`, which would be taken for a path.
 _OTHER_CONNECTION_STRING = re.compile(r"(?i)(password|pwd)\s*=|^[^/]*:[^/]*@|^jdbc:")
@@ -98,6 +98,7 @@ def _request(name: str | None, entry: Entry) -> Json:
         "dialect": optional("dialect", Entry.text),
         "runsIn": optional("as", lambda each: targets.database_of(_without_secrets(each))),
         "sample": optional("sample", Entry.flag),
+        "full": optional("full", Entry.flag),
         "billed": optional("billed", Entry.flag),
         "everyMinutes": optional("every", _minutes),
         "watch": optional("watch", Entry.flag),

@@ -14,7 +14,7 @@ def test_a_hash_is_recoverable_and_a_label_is_counted_dismissed_and_taken_back(b
 
     bench.open("/exposure", label="CARD_NUMBER")
     found = page.get_by_role("row").filter(has_text="partner_feed.csv.member_ref")
-    expect(found).to_contain_text("sampled values")
+    expect(found).to_contain_text("examined values")
     bench.button("Review", found).click()
     bench.button("Count every row").click()
     expect(bench.text("rows match.")).to_be_visible()

@@ -16,6 +16,8 @@ from headwater_jobs.missing import KEEP_MISSING, describe_loss
 
 #: The arguments of a scan that must not touch a billed source.
 UNLESS_BILLED = {"unlessBilled": "true"}
+#: And those of one that reads every row, whatever the source's settings are.
+FULL = {"full": "true"}
 
 _MOST_MINUTES = 366 * 24 * 60
 #: Nothing tells when a source that is scanned by hand changes, so only its age can count.
@@ -64,6 +66,11 @@ def next_scan_at(source: Source, now: datetime | None = None) -> datetime | None
 def skips_billed(job: Job) -> bool:
     """Whether this scan must skip a billed source, since nobody has agreed to its cost."""
     return job.trigger is not Trigger.REQUEST or UNLESS_BILLED.items() <= job.arguments.items()
+
+
+def asks_for_full(job: Job) -> bool:
+    """Whether someone has asked that this one scan read every row."""
+    return FULL.items() <= job.arguments.items()
 
 
 def is_unattended(job: Job) -> bool:

@@ -34,6 +34,7 @@ class ScanRequest:
     #: A URN or a connection URL.
     runs_in: str | None = field(default=None, repr=False)
     sample: bool | None = None
+    full: bool | None = None
     billed: bool | None = None
     #: 0 ends a schedule.
     every_minutes: int | None = None
@@ -48,9 +49,11 @@ def prepare(
 ) -> tuple[Source, SourceConfig]:
     """Add a source, or find the one with this name and target, and say how to scan it.
 
-    What the request leaves out is kept from the last successful scan.
+    What the request leaves out is kept from the last successful scan. Its `full` is for the
+    job, and is not remembered.
     """
     name, asked = _read(database, keyring, request)
+    asked = replace(asked, full=None)
     name = _name_in_use(database, request, name, asked)
     given = {key: getattr(request, key) for key in REFRESH_KEYS}
     settings = checked_settings({key: value for key, value in given.items() if value is not None})
@@ -157,6 +160,8 @@ def unless_scanned(keyring: Keyring, config: SourceConfig, source: Source) -> So
 
 def _read(database: Database, keyring: Keyring, request: ScanRequest) -> tuple[str, SourceConfig]:
     """The source's name, and what the request itself says."""
+    if request.full and request.sample is False:
+        raise InvalidInput("A full scan looks at values, so sampling cannot be off for it.")
     address, credentials = read_target(request.target, request.password)
     config = SourceConfig(
         address,
@@ -165,6 +170,7 @@ def _read(database: Database, keyring: Keyring, request: ScanRequest) -> tuple[s
         request.dialect,
         str(database_urn(request.runs_in)) if request.runs_in else None,
         request.sample,
+        full=request.full or None,
     )
     config = blanked_config(database, config)
     return checked_name(request.name, config.address), config

@@ -69,6 +69,8 @@ def _edited(keyring: Keyring, earlier: SourceConfig, changes: Mapping[str, Any])
         fields["runs_in"] = str(database_urn(changes["runs_in"])) if changes["runs_in"] else None
     if "sample" in changes:
         fields["sample"] = changes["sample"]
+    if "full" in changes:
+        fields["full"] = changes["full"] or None
     sealed = _credentials(keyring, earlier, address, given, "password" in changes)
     return replace(earlier, address=address, sealed_credentials=sealed, **fields)
 

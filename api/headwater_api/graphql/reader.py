@@ -22,6 +22,7 @@ from headwater_graph.store.reads.snapshot import Snapshot
 from headwater_graph.store.sources import sources
 from headwater_investigation.assets.columns import columns_of
 from headwater_investigation.sensitive.counts import Counts, Key
+from headwater_investigation.sensitive.coverage import Tally, tally
 from headwater_investigation.sensitive.labels import labels_of
 
 K = TypeVar("K", bound=Hashable)
@@ -71,6 +72,10 @@ class Reader:
         self.profiles = _loader(lambda urns: label_reads.profiles(snapshot, urns))
         self.doubts = _loader(lambda urns: _doubts(snapshot, urns), [])
         self.full_counts = _loader(lambda keys: _full_counts(snapshot, keys))
+        #: By scope, and by None for the whole estate.
+        self.coverage: DataLoader[Urn | None, Tally] = _loader(
+            lambda scopes: {scope: tally(snapshot, scope) for scope in scopes}
+        )
         self._by_arguments: dict[Hashable, DataLoader[Urn, Any]] = {}
 
     def inside(self, case_id: str) -> "Reader":

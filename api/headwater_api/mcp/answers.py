@@ -42,6 +42,8 @@ def trace(found: Json) -> Iterator[str]:
         yield "[Cut: the depth or the limit left more lineage out.]"
     yield from _gaps(found["gaps"])
     yield from _list("Origins", [origin["urn"] for origin in found["origins"]], _MOST_ASIDES)
+    examined = dict.fromkeys(check["coverage"]["summary"] for check in found["originChecks"])
+    yield from _list("Around the origins", list(examined), _MOST_ASIDES)
     yield from _list("Hops", [_hop(edge) for edge in found["relationships"]])
 
 
@@ -55,7 +57,8 @@ def _hop(edge: Json) -> str:
 def exposure(found: Json) -> Iterator[str]:
     places = found["places"]
     clear = sum(place["visibility"] == "CLEAR" for place in places)
-    yield f"{len(places):,} places, {clear:,} in the clear. Only sampled and declared data counts."
+    yield f"{len(places):,} places, {clear:,} in the clear."
+    yield found["coverage"]["summary"]
     yield from _gaps(found["gaps"])
     systems = [system["urn"] for system in found["unscannedSystems"]]
     yield from _list("It may flow into these unscanned systems", systems, _MOST_ASIDES)
@@ -72,6 +75,25 @@ def _place(place: Json) -> str:
     state, origin = _VISIBILITIES[place["visibility"]], place["origin"].lower()
     doubt = f". {place['maskDoubt']}" if place["maskDoubt"] else ""
     return f"{place['asset']['urn']}: {place['name']}, {state}, {origin}{doubt}"
+
+
+def coverage(found: Json) -> Iterator[str]:
+    yield found["summary"]
+    reasons = [f"{r['count']:,} {r['examination']}: {r['reason']}" for r in found["reasons"]]
+    yield from _list("The commonest reasons", reasons)
+    entries = found["entries"]
+    yield from _list("Entries", [_entry(each) for each in entries["nodes"]])
+    if more := entries["totalCount"] - len(entries["nodes"]):
+        yield f"[Cut: {more:,} more. Give a name or an examination.]"
+
+
+def _entry(entry: Json) -> str:
+    line = f"{entry['asset']['urn']}: {entry['examination']}"
+    if entry["rowsExamined"] is not None:
+        line += f", {entry['rowsExamined']:,} rows"
+    if entry["rows"] is not None and entry["examination"] != "WHOLE":
+        line += f" of {'an estimated ' if entry['rowsEstimated'] else ''}{entry['rows']:,}"
+    return f"{line}. {entry['reason'] or ''}"
 
 
 def impact(found: Json) -> Iterator[str]:

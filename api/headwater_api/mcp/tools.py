@@ -29,12 +29,17 @@ _CARD = "query($name: String!) { card(name: $name) { markdown(first: 100) } }"
 _TRACE = f"""query($name: String!, $direction: Direction!, $depth: Int) {{
   trace(name: $name, direction: $direction, depth: $depth, limit: 500) {{
     root {{ urn }} assets {{ urn }} origins {{ urn }} truncated {_GAPS}
+    originChecks {{ coverage {{ summary }} }}
     relationships {{
       from {{ qualifiedName }} to {{ qualifiedName }} kind method derivation expression }} }} }}"""
 _EXPOSURE = f"""query($label: String) {{ exposure(label: $label) {{
   places {{ asset {{ urn }} name origin visibility maskDoubt }} unscannedSystems {{ urn }} {_GAPS}
-  dismissals {{ asset {{ urn }} label author lapse }}
+  dismissals {{ asset {{ urn }} label author lapse }} coverage {{ summary }}
 }} }}"""
+_COVERAGE = """query($name: String, $examination: Examination) { coverage(name: $name) {
+  summary reasons(first: 10) { examination reason count }
+  entries(examination: $examination, first: 30) { totalCount
+    nodes { asset { urn } examination rowsExamined rows rowsEstimated reason } } } }"""
 _IMPACT = f"""query($name: String!, $change: Change!, $newType: String) {{
   impact(name: $name, change: $change, newType: $newType) {{
     root {{ urn }} change verdict truncated tests {_GAPS}
@@ -44,6 +49,7 @@ _IMPACT = f"""query($name: String!, $change: Change!, $newType: String) {{
 _ANY_SPELLING = BeforeValidator(lambda word: str(word).upper().replace("-", "_"))
 Name = Annotated[str, Field(description="A URN, or a dotted suffix such as orders.card_no.")]
 Direction = Annotated[Literal["UPSTREAM", "DOWNSTREAM", "BOTH"], _ANY_SPELLING]
+Examination = Annotated[Literal["WHOLE", "SAMPLED", "NAMES_ONLY", "NOT_READ"], _ANY_SPELLING]
 Change = Annotated[
     Literal["DROP_COLUMN", "RENAME_COLUMN", "RETYPE_COLUMN", "DROP_TABLE"], _ANY_SPELLING
 ]
@@ -80,6 +86,17 @@ class _Tools:
         CARD_NUMBER, IBAN, US_SSN, EMAIL, PHONE, SECRET or another; without one, all count."""
         return _text(answers.exposure, await self._ask(context, _EXPOSURE, label=label))
 
+    async def coverage(
+        self,
+        context: Context[Any, Any],
+        name: Name | None = None,
+        examination: Examination | None = None,
+    ) -> str:
+        """Tell how far each table and file was examined for sensitive data, and why not further.
+        A name is a system, schema, folder, table or file; without one, everything counts."""
+        found = await self._ask(context, _COVERAGE, name=name, examination=examination)
+        return _text(answers.coverage, found)
+
     async def impact(
         self, context: Context[Any, Any], name: Name, change: Change, new_type: str | None = None
     ) -> str:
@@ -113,7 +130,8 @@ def create_server(send: Send) -> MCPServer[Any]:
     )
     tools = _Tools(send)
     reads = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
-    for tool in (tools.search, tools.card, tools.trace, tools.exposure, tools.impact):
+    every = (tools.search, tools.card, tools.trace, tools.exposure, tools.coverage, tools.impact)
+    for tool in every:
         description = " ".join((tool.__doc__ or "").split())
         server.add_tool(tool, description=description, annotations=reads, structured_output=False)
     return server

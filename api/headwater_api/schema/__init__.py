@@ -35,6 +35,7 @@ from headwater_api.schema.lineage.openlineage import OpenLineageQueries
 from headwater_api.schema.lineage.surroundings import SurroundingsQueries
 from headwater_api.schema.lineage.trace import TraceQueries
 from headwater_api.schema.sensitive.blind_spots import BlindSpotQueries
+from headwater_api.schema.sensitive.coverage import CoverageQueries
 from headwater_api.schema.sensitive.exposure import ExposureQueries, LeadMutations
 from headwater_api.schema.sensitive.labels import LabelMutations, LabelQueries
 from headwater_api.schema.sources import SourceMutations, SourceQueries
@@ -53,6 +54,7 @@ schema = _Schema(
             TraceQueries,
             SurroundingsQueries,
             ExposureQueries,
+            CoverageQueries,
             LabelQueries,
             BlindSpotQueries,
             SourceQueries,

@@ -1,11 +1,13 @@
 """The interface of a connector. Built-in ones and a user's own are found by entry points."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
+from headwater_connectors.kit.batching import by_column, take
 from headwater_graph.common.errors import HeadwaterError
 from headwater_graph.model.profiles import LabelPattern
 from headwater_graph.model.records import AssetRecord, Record
@@ -14,6 +16,7 @@ from headwater_graph.model.vocabulary import Method
 
 if TYPE_CHECKING:
     from headwater_analysis.detection import Detector
+    from headwater_analysis.detection.examiners import Values
 
 T = TypeVar("T")
 
@@ -22,6 +25,16 @@ class ScanError(HeadwaterError):
     """The platform could not be read. The message is one clear sentence, with no credential."""
 
     code = "SCAN_FAILED"
+
+
+class PartlyRead(ScanError):
+    """Some columns were left out, or a policy may have hidden values. Raised after the last row."""
+
+    def __init__(self, table: Urn, reasons: Mapping[str, str]) -> None:
+        column, reason = next(iter(reasons.items()))
+        super().__init__(f"Cannot tell what {table.qualified_name}.{column} holds. {reason}")
+        #: By column, a sentence that quotes no value.
+        self.reasons = reasons
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,3 +156,22 @@ class Connector(ABC):
     def column_values(self, asset: AssetRecord, column: str) -> Iterator[object]:
         """Stream the column's value in every row. `asset` is from an earlier scan."""
         raise ScanError(f"The {self.platform} connector cannot read values.")
+
+    def batches(self, asset: AssetRecord) -> Iterator[Mapping[str, "Values"]]:
+        """Stream every row of a table, by column name, in batches of bounded size, uncut.
+
+        Count rows for each column: by default a batch holds only one, from `column_values`.
+        Raises `PartlyRead` after the last batch if some columns are left out or under a policy.
+        """
+        columns = [column.name for column in asset.columns or ()]
+        reasons = {}
+        for column in columns:
+            try:
+                rows = zip(self.column_values(asset, column))
+                yield from ({column: values} for (values,) in by_column(partial(take, rows)))
+            except ScanError as error:
+                reasons[column] = str(error)
+        if len(reasons) == len(columns):
+            raise ScanError(next(iter(reasons.values()), "It has no known columns."))
+        if reasons:
+            raise PartlyRead(asset.urn, reasons)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from headwater_graph.common.digests import digest
-from headwater_graph.model.profiles import Finding
+from headwater_graph.model.profiles import Extent, Finding
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import (
     AssetKind,
@@ -116,6 +116,8 @@ class Profile:
     rows: int | None = None
     not_sampled: str | None = None
     fingerprint: tuple[int, ...] = ()
+    #: For a table or a file.
+    extent: Extent | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,9 @@ class Finding:
     #: Where the matches lie inside JSON or XML values, such as "card.number". None where that is
     #: not known of every match.
     paths: tuple[str, ...] | None = None
+    #: Set once reading every row of a table has found it, so that a later sample does not retire
+    #: it: the filled rows among which `matches` were counted.
+    among: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +63,8 @@ class Extent:
     rows: int | None = None
     #: A sentence that says why it was not examined whole.
     reason: str | None = None
+    #: `rows` is the catalog's estimate.
+    rows_estimated: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)

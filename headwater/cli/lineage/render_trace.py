@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from headwater.cli.lineage.trace_tree import Tree
 from headwater.cli.lineage.trace_wording import TraceWording
+from headwater.cli.sensitive.coverage import unexamined
 from headwater.cli.text import (
     Line,
     Span,
@@ -97,6 +98,8 @@ def _what_was_checked(check: Json) -> Iterator[Span]:
             yield warning(f"{what} there could not be read.")
     if not check["queryHistory"]:
         yield Span("No query history was read, so a write from elsewhere would not show.")
+    if "coverage" in check:
+        yield unexamined(check["coverage"])
 
 
 def _indirect(trace: Json, terms: TraceWording, width: int | None) -> Iterator[Line]:

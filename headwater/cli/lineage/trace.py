@@ -31,6 +31,7 @@ query Trace(
     originChecks {
       asset { ...Named }
       queryHistory
+      coverage { scope summary unexamined }
       sources {
         source { id name refresh { stale reason } } scannedAt queryHistory unreadableStatements
       }

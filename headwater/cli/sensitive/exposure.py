@@ -7,12 +7,13 @@ import typer
 from headwater.cli.mutations import mutate
 from headwater.cli.options import AsJson
 from headwater.cli.output import show
+from headwater.cli.sensitive.coverage import SUMMARY_FIELDS
 from headwater.cli.sensitive.render import blind_spot_report, exposure_report, lead_list
 from headwater.client import Client
 
 LABEL_FIELDS = """
   name origin visibility masked masks recoverable contradictsMask maskDoubt
-  detection { evidence matches matchRate valuesExamined counted example }
+  detection { evidence matches matchRate valuesExamined counted example places }
   fullCount { rows matches countedAt } ruling { author note lapse }
   path { from { urn qualifiedName } to { urn qualifiedName } expression }
 """
@@ -24,6 +25,7 @@ query Exposure($label: String) {{
     unscannedSystems {{ urn placeholders {_ASSET} }}
     gaps {{ asset {_ASSET} reason detail }}
     dismissals {{ asset {_ASSET} label author note createdAt lapse }}
+    coverage {{ {SUMMARY_FIELDS} }}
   }}
 }}
 """

@@ -15,7 +15,8 @@ from headwater.jobs import JOB_FIELDS
 from headwater_graph.common.errors import NotFound, UnknownName
 
 _COLUMN = f"""
-  urn name labels {{ {LABEL_FIELDS} }} sampling {{ sampled rowsExamined sampledAt reason doubts }}
+  urn name labels {{ asset {{ urn }} {LABEL_FIELDS} }}
+  sampling {{ sampled rowsExamined sampledAt reason doubts }}
 """
 _SHOW = (
     f"query Labels($name: String!) {{ asset(name: $name) {{ {_COLUMN} columns {{ {_COLUMN} }} }} }}"
@@ -43,9 +44,12 @@ def show_labels(
         raise UnknownName(
             name, [each["urn"] for each in client.query(_NEAREST, name=name)["nearest"]]
         )
-    if not (asset["sampling"] or asset["columns"]):
-        raise NotFound(f"No column of {asset['urn']} is known.")
-    show(asset, column_list(asset["columns"] or [asset]), as_json)
+    if not (asset["sampling"] or asset["columns"] or asset["labels"]):
+        raise NotFound(
+            f"No column or label of {asset['urn']} is known."
+            " `headwater coverage` says how far it was examined."
+        )
+    show(asset, column_list([asset, *asset["columns"]]), as_json)
 
 
 @app.command()

@@ -6,6 +6,7 @@ from operator import itemgetter
 from shlex import quote
 
 from headwater.cli.impact.render import short
+from headwater.cli.sensitive.coverage import unexamined
 from headwater.cli.text import Line, Span, Style, bold, counted, dim, local_time, table, warning
 from headwater.client import Json
 from headwater_graph.model.urn import Urn
@@ -25,7 +26,7 @@ def label_mark(label: Json) -> Span:
 
 def exposure_report(exposure: Json) -> Iterator[Line]:
     if not exposure["places"]:
-        yield "It was found nowhere. `headwater label show TABLE` says how much was examined."
+        yield "It was found nowhere."
     for index, (state, group) in enumerate(groupby(exposure["places"], itemgetter("visibility"))):
         places = list(group)
         if index:
@@ -52,6 +53,8 @@ def exposure_report(exposure: Json) -> Iterator[Line]:
     for gap in gaps:
         yield ["  ", warning(short(gap["asset"])), dim(f"  [{gap['reason']}]")]
         yield f"    {gap['detail']}"
+    yield ""
+    yield unexamined(exposure["coverage"])
 
 
 def _dismissals(dismissals: list[Json]) -> Iterator[Line]:
@@ -73,9 +76,21 @@ def _cautions(label: Json) -> Iterator[Line]:
         yield warning(f"    Its dismissal has lapsed. {label['ruling']['lapse']}")
 
 
+def _own_labels(asset: Json) -> Iterator[Line]:
+    """What was found in a file or a table as a whole."""
+    own = [label for label in asset["labels"] if label["asset"]["urn"] == asset["urn"]]
+    if own or not asset.get("columns"):
+        yield [bold(asset["name"]), dim("  as a whole" if own else "  no label")]
+    for label in own:
+        yield ["  ", label_mark(label), f": {_grounds(label)}"]
+        yield from _cautions(label)
+
+
 def column_list(columns: list[Json]) -> Iterator[Line]:
     for column in columns:
-        sampling = column["sampling"]
+        if (sampling := column["sampling"]) is None:
+            yield from _own_labels(column)
+            continue
         examined = f"not sampled: {sampling['reason']}"
         if sampling["sampled"]:
             rows = counted(sampling["rowsExamined"], "row")
@@ -126,6 +141,7 @@ def pattern_list(patterns: list[Json]) -> Iterator[Line]:
 
 def _grounds(label: Json) -> str:
     found, parts = label["detection"], []
+    is_whole = "asset" in label and not Urn.parse(label["asset"]["urn"]).column
     if label["origin"] == "INHERITED":
         hidden = (
             f" ({', '.join(label['masks']).lower().replace('_', ' ')})" if label["masks"] else ""
@@ -135,12 +151,12 @@ def _grounds(label: Json) -> str:
     elif label["origin"] == "DECLARED":
         parts.append(f"declared by {label['ruling']['author']}")
     elif found["evidence"] == "NAME":
-        is_whole = "asset" in label and not Urn.parse(label["asset"]["urn"]).column
         parts.append("in its own name" if is_whole else "by the column's name")
     if found and found["evidence"] == "VALUES" and not found["counted"]:
         example = f", such as {found['example']}" if found["example"] else ""
         share = f"{found['matches']:,} of {found['valuesExamined']:,}"
-        parts.append(f"in {share} sampled values{example}")
+        places = f" ({', '.join(found['places'])})" if found["places"] else ""
+        parts.append(f"in {share} {'lines' if is_whole else 'examined values'}{example}{places}")
     if count := label["fullCount"]:
         counted_at = local_time(count["countedAt"])
         parts.append(f"in {count['matches']:,} of all {count['rows']:,} rows, counted {counted_at}")

@@ -19,7 +19,7 @@ from headwater_graph.model.urn import is_urn
 
 _FIELDS = """
   id name platform target dialect runsIn ceiling scannedAt assetCount relationshipCount
-  billed queue refresh { policy everyMinutes watch nextAt stale reason
+  sample full billed queue refresh { policy everyMinutes watch nextAt stale reason
     missingCount keptUntil missing { urn kind objects since detail } }
   lastJob { id kind state error }
 """
@@ -106,6 +106,10 @@ def edit(
     dialect: Dialect = None,
     connector: ConnectorName = None,
     sample: Sample = None,
+    full: Annotated[
+        bool | None,
+        typer.Option("--full/--no-full", help="Whether every scan reads every row of its tables."),
+    ] = None,
     billed: Billed = None,
     every: Every = None,
     watch: Watch = None,
@@ -121,6 +125,7 @@ def edit(
         "dialect": dialect,
         "connector": connector,
         "sample": sample,
+        "full": full,
         "billed": billed,
         "everyMinutes": None if every is None else targets.minutes_of(every),
         "watch": watch,

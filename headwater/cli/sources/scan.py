@@ -29,7 +29,11 @@ from headwater_graph.model.urn import is_urn
 
 _SCAN = f"mutation Scan($input: ScanInput!) {{ scan(input: $input) {{ {JOB_FIELDS} }} }}"
 _TEST = f"mutation Test($input: ScanInput!) {{ testConnection(input: $input) {{ {JOB_FIELDS} }} }}"
-_RESCAN = f"mutation Rescan($source: String!) {{ rescan(source: $source) {{ {JOB_FIELDS} }} }}"
+_RESCAN = f"""
+mutation Rescan($source: String!, $full: Boolean!) {{
+  rescan(source: $source, full: $full) {{ {JOB_FIELDS} }}
+}}
+"""
 
 
 def scan(
@@ -47,6 +51,9 @@ def scan(
     dialect: Dialect = None,
     runs_in: RunsIn = None,
     sample: Sample = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Read every row of every table, this once.")
+    ] = False,
     connector: ConnectorName = None,
     billed: Billed = None,
     every: Every = None,
@@ -66,6 +73,7 @@ def scan(
         "dialect": dialect,
         "runsIn": targets.database_of(runs_in) if runs_in else None,
         "sample": sample,
+        "full": full or None,
         "connector": connector,
         "billed": billed,
         "everyMinutes": None if every is None else targets.minutes_of(every),
@@ -83,8 +91,8 @@ def scan(
 
     if test:
         job = client.query(_TEST, input=request)["testConnection"]
-    elif source and request.keys() == {"target", "name"}:
-        job = client.query(_RESCAN, source=source["id"])["rescan"]
+    elif source and request.keys() - {"full"} == {"target", "name"}:
+        job = client.query(_RESCAN, source=source["id"], full=full)["rescan"]
     else:
         job = start_scan(client, **request)
     if no_wait:

@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 
 from headwater_graph.model.assets import Asset
 from headwater_graph.model.urn import Urn
-from headwater_graph.model.vocabulary import GapReason, RelationshipClass
+from headwater_graph.model.vocabulary import Examination, GapReason, RelationshipClass
 from headwater_graph.store.access import audit
 from headwater_graph.store.cases import case_entries
 from headwater_graph.store.cases.case_entries import Entry, EntryKind
 from headwater_graph.store.cases.cases import Case, by_id
 from headwater_graph.store.curation import manual_edges
 from headwater_graph.store.db.database import Row
-from headwater_graph.store.reads import asset_reads, edge_reads
+from headwater_graph.store.reads import asset_reads, coverage_reads, edge_reads
 from headwater_graph.store.reads.edge_reads import StoredEdge
 from headwater_graph.store.reads.snapshot import Snapshot
 from headwater_graph.store.sources import sources
@@ -31,6 +31,7 @@ from headwater_investigation.cases.matches import matches_of
 from headwater_investigation.cases.reasoning import hypotheses_of
 from headwater_investigation.lineage.gaps import Gap
 from headwater_investigation.lineage.paths import path_among
+from headwater_investigation.sensitive.coverage import tally
 from headwater_investigation.sensitive.exposure import Exposure, exposure
 from headwater_investigation.sensitive.labels import current_rulings, labels_of
 from headwater_investigation.sensitive.propagation import Label
@@ -39,6 +40,7 @@ FORMAT_VERSION = 1
 #: The report says how many there are in all.
 MOST_PATHS = 50
 MOST_PLACES = 1000
+MOST_UNEXAMINED = 200
 
 
 def report_content(
@@ -76,6 +78,7 @@ def report_content(
         ],
         "exposure": [_exposure(name, found) for name, found in exposures.items()],
         "gaps": _gaps(case_gaps(snapshot, case.id), exposures.values()),
+        "coverage": _coverage(snapshot),
         "sources": _sources(snapshot, evidence, stale),
         "uploads": [
             _upload(snapshot, each, case)
@@ -258,6 +261,31 @@ def _gaps(own: Iterable[Gap], exposures: Iterable[Exposure]) -> list[Row]:
     further = [g for each in exposures for g in each.gaps if g.reason is not GapReason.NOT_SCANNED]
     distinct = dict.fromkeys((gap.urn, gap.reason, gap.detail) for gap in (*own, *further))
     return [{"urn": str(urn), "reason": reason, "detail": text} for urn, reason, text in distinct]
+
+
+def _coverage(snapshot: Snapshot) -> Row:
+    """How much of the whole estate was examined, and what was not, the least examined first."""
+    counted = tally(snapshot)
+    listed: list[coverage_reads.Entry] = []
+    for each in (Examination.NOT_READ, Examination.NAMES_ONLY, Examination.SAMPLED):
+        if wanted := min(counted.count(each), MOST_UNEXAMINED - len(listed)):
+            listed += coverage_reads.entries(snapshot, None, each, None, wanted)
+    return {
+        "summary": counted.summary,
+        "counts": {each.value: counted.count(each) for each in Examination},
+        "unexaminedCount": counted.unexamined,
+        "unexamined": [
+            {
+                "urn": str(each.urn),
+                "examination": each.extent.examination,
+                "rowsExamined": each.extent.rows_examined,
+                "rows": each.extent.rows,
+                "rowsEstimated": bool(each.extent.rows_estimated),
+                "reason": each.extent.reason,
+            }
+            for each in listed
+        ],
+    }
 
 
 def _exposure(name: str, found: Exposure) -> Row:

@@ -72,6 +72,15 @@ def likeness(match: Row) -> str:
     return "Identical content" if match["identical"] else "The same column names"
 
 
+def shortfall(entry: Row) -> str:
+    """Say how many of a table's rows were examined, if any were, and why not all."""
+    if entry["rowsExamined"] is None:
+        return entry["reason"] or ""
+    total = "an unknown number of" if entry["rows"] is None else f"{entry['rows']:,}"
+    estimated = "an estimated " if entry["rowsEstimated"] else ""
+    return f"{entry['rowsExamined']:,} of {estimated}{total} rows. {entry['reason'] or ''}".strip()
+
+
 def details_text(details: Row) -> str:
     return "; ".join(f"{key}: {value}" for key, value in details.items() if value is not None)
 
@@ -98,6 +107,7 @@ def _environment(html: bool) -> "Environment":
         "fenced": _fenced,
         "evidence_for": evidence_for,
         "likeness": likeness,
+        "shortfall": shortfall,
         "details_text": details_text,
     }
     return environment
@@ -164,6 +174,13 @@ def _csv_rows(content: Row) -> Iterator[list[object]]:
             yield row("dismissal", each["urn"], state=state, detail=detail, **signed(each))
     for gap in content["gaps"]:
         yield row("gap", gap["urn"], state=gap["reason"], detail=gap["detail"])
+    yield row("coverage", "summary", detail=content["coverage"]["summary"])
+    for each in content["coverage"]["unexamined"]:
+        yield row("unexamined", each["urn"], state=each["examination"], detail=shortfall(each))
+    if (
+        more := content["coverage"]["unexaminedCount"] - len(content["coverage"]["unexamined"])
+    ) > 0:
+        yield row("unexamined", f"and {more} more")
     for source in content["sources"]:
         name, stale = source["name"], source["stale"] and f"Stale: {source['stale']}"
         yield row("source", name, state=stale, detail=source["platform"], at=source["scannedAt"])

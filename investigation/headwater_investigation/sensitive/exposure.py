@@ -7,13 +7,19 @@ from dataclasses import dataclass
 from headwater_graph.model.assets import Asset
 from headwater_graph.model.forms import is_masked
 from headwater_graph.model.urn import Urn
-from headwater_graph.model.vocabulary import Direction, GapReason
+from headwater_graph.model.vocabulary import Direction, Evidence, GapReason
 from headwater_graph.store.curation.labels import Ruling
-from headwater_graph.store.reads import asset_reads, edge_reads, label_reads
+from headwater_graph.store.reads import asset_reads, edge_reads, label_reads, lineage_reads
 from headwater_graph.store.reads.edge_reads import StoredEdge
 from headwater_graph.store.reads.label_reads import Detection
 from headwater_graph.store.reads.snapshot import Snapshot
-from headwater_investigation.lineage.gaps import Gap, gaps_between, placeholders, unknown_writers
+from headwater_investigation.lineage.gaps import (
+    Gap,
+    gaps_between,
+    placeholders,
+    table_level,
+    unknown_writers,
+)
 from headwater_investigation.lineage.trace import Trace
 from headwater_investigation.lineage.walk import closure
 from headwater_investigation.sensitive.hops import allowance_of, forms_after
@@ -50,6 +56,7 @@ def exposure(snapshot: Snapshot, name: str | None) -> Exposure:
     # A value in a file's own name goes nowhere with the file's rows.
     in_rows = dict.fromkeys(place.urn for place in places if place.urn.column or place.path)
     gaps = gaps_between(snapshot, in_rows, Direction.DOWNSTREAM, at_columns=True)
+    gaps += _gaps_below_texts(snapshot, [p for p in places if p.urn not in in_rows])
     assets = asset_reads.load(snapshot, [*urns, *(gap.beyond for gap in gaps if gap.beyond)])
     unseen = list(placeholders(urns, Direction.DOWNSTREAM, gaps, assets))
     systems: dict[Urn, dict[Urn, None]] = defaultdict(dict)
@@ -67,10 +74,21 @@ def exposure(snapshot: Snapshot, name: str | None) -> Exposure:
     return Exposure(places, [*gaps, *unseen, *doubts], unscanned, assets, dismissals)
 
 
+def _gaps_below_texts(snapshot: Snapshot, places: Sequence[Label]) -> list[Gap]:
+    """What was found in a file as a whole has no column, so it may take any edge out of it."""
+    found = (p for p in places if p.detection and p.detection.finding.evidence is Evidence.VALUES)
+    files, side = list(dict.fromkeys(place.urn for place in found)), Direction.DOWNSTREAM
+    if not files:
+        return []
+    onward = lineage_reads.table_edges(snapshot, files, side)
+    gaps = {(urn, e.to_urn): table_level(urn, e, side) for urn in files for e in onward[urn]}
+    return [*gaps.values(), *gaps_between(snapshot, files, side, at_columns=False)]
+
+
 def doubt_about(doubtful: Detection) -> str:
     found = doubtful.finding
     return (
-        f"{found.matches:,} of its {doubtful.filled:,} sampled values may hold {found.label}, such"
+        f"{found.matches:,} of its {doubtful.filled:,} examined values may hold {found.label}, such"
         f" as {found.example}, but may as well be other numbers. Declare or dismiss the label."
     )
 

@@ -103,8 +103,9 @@ def rule_on(
 ) -> Urn:
     """Declare the label, dismiss it, or with None leave it to detection and lineage again."""
     name, urn = label_name(label), names.require(snapshot, column)
-    # A file or a table has a label of its own only for a value in its name.
-    if name not in labels_in(urn.name):
+    # A file or a table has a label of its own only for a value in its name or its text.
+    own = (each.finding.label for each in label_reads.detected_in(snapshot, [urn]))
+    if name not in labels_in(urn.name) and name not in own:
         urn = require_column(snapshot, column)
     earlier = current_rulings(snapshot, lambda *key: key == (urn, name))
     new = {"urn": str(urn), "label": name, "holds": holds, "note": note, "author": author}

@@ -17,12 +17,12 @@ from headwater_connectors.databases.sqlite import SqliteConnector
 from headwater_connectors.kit.base import (
     Connector,
     NotSampled,
+    PartlyRead,
     Sample,
     ScanError,
     Target,
 )
 from headwater_connectors.kit.batching import BATCH_CHARACTERS
-from headwater_connectors.kit.relational.policies import PartlyRead
 from headwater_graph.model.records import AssetRecord
 from tests.connectors.scanned import contents
 
@@ -153,14 +153,16 @@ def test_batches_are_bounded_and_cut_nothing(engine):
     batches = list(engine.connector.batches(wide))
     assert streamed(batches) == {"n": [*range(1, 131)], "body": [long] * 130}
     assert max(len(batch["body"]) for batch in batches) * len(long) < 2.1 * BATCH_CHARACTERS
+    # What a user's own connector gets, from `column_values` alone.
+    assert streamed(Connector.batches(engine.connector, wide)) == streamed(batches)
 
     engine.run("ALTER TABLE wide DROP COLUMN body")
     connector = type(engine.connector)(engine.connector.target)
-    stream = connector.batches(wide)
-    assert streamed([next(stream)]) == {"n": [*range(1, 131)]}
-    with pytest.raises(PartlyRead) as raised:
-        next(stream)
-    assert list(raised.value.reasons) == ["body"]
+    for stream in (connector.batches(wide), Connector.batches(connector, wide)):
+        assert streamed([next(stream)]) == {"n": [*range(1, 131)]}
+        with pytest.raises(PartlyRead) as raised:
+            next(stream)
+        assert list(raised.value.reasons) == ["body"]
 
 
 def test_what_was_dropped_after_the_scan_costs_only_itself(engine):

@@ -42,13 +42,22 @@ def test_a_client_lists_the_tools_and_gets_a_verdict(cli, transport, mode):
                 (await client.list_tools()).tools,
                 await client.call_tool("impact", change),
                 await client.call_tool("card", {"name": "paymnts"}),
+                await client.call_tool("coverage", {"name": "shop.main.payments"}),
             )
 
-    tools, verdict, unknown = asyncio.run(talk())
-    assert [tool.name for tool in tools] == ["search", "card", "trace", "exposure", "impact"]
+    tools, verdict, unknown, coverage = asyncio.run(talk())
+    assert [tool.name for tool in tools] == [
+        "search",
+        "card",
+        "trace",
+        "exposure",
+        "coverage",
+        "impact",
+    ]
     assert all(tool.annotations.read_only_hint for tool in tools)
     assert verdict.content[0].text.startswith("Verdict: BREAKING")
     assert "settlement_feed" in verdict.content[0].text
+    assert "payments: WHOLE, 200 rows" in coverage.content[0].text
     assert (unknown.is_error, "Nearest names" in unknown.content[0].text) == (True, True)
 
 

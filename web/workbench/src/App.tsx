@@ -5,6 +5,7 @@ import { useSession } from "./api/session";
 import { AssetPage } from "./asset/AssetPage";
 import { CaseListPage } from "./cases/CaseListPage";
 import { CasePage } from "./cases/CasePage";
+import { CoveragePage } from "./coverage/CoveragePage";
 import { ExposurePage } from "./exposure/ExposurePage";
 import { PlaceholdersPage } from "./exposure/PlaceholdersPage";
 import { HealthPage } from "./health/HealthPage";
@@ -51,6 +52,7 @@ function Routes() {
       <Route path="/cases" component={CaseListPage} />
       <Route path="/cases/:id">{({ id }) => <CasePage id={id} />}</Route>
       <Route path="/exposure" component={ExposurePage} />
+      <Route path="/coverage" component={CoveragePage} />
       <Route path="/placeholders" component={PlaceholdersPage} />
       <Route path="/health" component={HealthPage} />
       <Route path="/incidents/:id">{({ id }) => <IncidentPage id={id} />}</Route>

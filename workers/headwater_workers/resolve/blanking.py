@@ -65,7 +65,10 @@ def with_blanked_names(record: GraphRecord, pseudonyms: Pseudonyms) -> GraphReco
         return _changed(record, detail=blanked(record.detail))
     if isinstance(record, ProfileRecord):
         reason = record.not_sampled and blanked(record.not_sampled)
-        return _changed(record, columns=_renamed(record.columns, name, "name"), not_sampled=reason)
+        extent, columns = record.extent, _renamed(record.columns, name, "name")
+        if extent and extent.reason:
+            extent = _changed(extent, reason=blanked(extent.reason))
+        return _changed(record, columns=columns, not_sampled=reason, extent=extent)
     assert isinstance(record, RelationshipRecord)
     record = _changed(record, columns=_renamed(record.columns, name, "from_column", "to_column"))
     return _with_blanked_texts(record, pseudonyms) if is_dependency(record) else record

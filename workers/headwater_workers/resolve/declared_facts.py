@@ -57,14 +57,16 @@ def asset_facts(record: AssetRecord, urn: Urn, method: Method, names: Names) -> 
 
 
 def profile_facts(record: ProfileRecord, urn: Urn, names: Names) -> Iterator[Fact]:
-    if record.not_sampled:
-        yield Profile(urn, not_sampled=record.not_sampled)
+    whole = next((each for each in record.columns if each.name == WHOLE_ASSET), None)
+    rows = whole.rows if whole else None
+    if record.not_sampled or record.extent or rows is not None:
+        yield Profile(urn, rows, record.not_sampled, extent=record.extent)
     for column in record.columns:
-        column_urn = urn if column.name == WHOLE_ASSET else names.column(urn, column.name)
-        if column.rows is not None or column.not_sampled:
+        column_urn = urn if column is whole else names.column(urn, column.name)
+        if column is not whole and (column.rows is not None or column.not_sampled):
             yield Profile(column_urn, column.rows, column.not_sampled, column.fingerprint)
         for finding in column.findings:
-            yield Detected(column_urn, finding, column.filled)
+            yield Detected(column_urn, finding, finding.among or column.filled)
         for doubt in column.doubts or ():
             yield Detected(column_urn, doubt, column.filled, doubtful=True)
 

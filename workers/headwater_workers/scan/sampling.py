@@ -1,17 +1,17 @@
 """Looking at values. They go from the connector to detection, and no further."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import TypeVar
 
-from headwater_analysis.detection import Detector, merged_layouts
+from headwater_analysis.detection import BUILT_IN_LABELS, Detector, merged_layouts
 from headwater_analysis.detection.pseudonyms import Pseudonyms
-from headwater_connectors.kit.base import Connector, NotSampled, Sample, ScanError
-from headwater_connectors.kit.relational.policies import ObscuredSample, PartlyRead
+from headwater_connectors.kit.base import Connector, NotSampled, PartlyRead, Sample, ScanError
 from headwater_graph.common.credentials import Keyring
 from headwater_graph.common.errors import HeadwaterError
 from headwater_graph.common.settings import load_settings
-from headwater_graph.model.profiles import ColumnProfile, Finding
+from headwater_graph.model.profiles import Finding
 from headwater_graph.model.records import AssetRecord, ProfileRecord
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import Evidence
@@ -22,8 +22,18 @@ from headwater_graph.store.reads import asset_reads
 from headwater_graph.store.reads.snapshot import Snapshot
 from headwater_workers.job_run import JobRun
 from headwater_workers.resolve import record_codec
+from headwater_workers.scan.full_scan import examine_rows
 from headwater_workers.scan.real_names import real_column, real_column_names, real_patterns
 from headwater_workers.scan.spool import Spool
+from headwater_workers.scan.table_profiles import (
+    Earlier,
+    TableRead,
+    examine_sample,
+    is_whole,
+    read_profile,
+    unread_profile,
+    with_sample,
+)
 from headwater_workers.settings import WorkerSettings
 
 T = TypeVar("T")
@@ -46,40 +56,70 @@ def profile_assets(
     tables: Sequence[AssetRecord],
     sample: bool,
     stored: Container[str],
+    full: bool = False,
 ) -> set[str]:
     """Add each table's profile to the spool. Returns the keys of earlier profiles to keep.
 
     `stored` has the keys of the source's units. What a sample once found is not forgotten only
-    because this scan takes none.
+    because this scan takes none. With `full`, each table that its sample does not hold whole is
+    then read to its end.
     """
     if not tables:
         return set()
     assets = {table.urn: table for table in tables}
-    run.begin("Sampling" if sample else "Labelling", len(assets))
+    known_labels = {*BUILT_IN_LABELS, *(each.label for each in labels.patterns(run.database))}
     kept = set()
+
+    def add(asset: AssetRecord, read: TableRead | NotSampled) -> None:
+        key = record_codec.key(ProfileRecord(spool.pseudonyms.urn(asset.urn), ()))
+        if isinstance(read, TableRead):
+            needs_earlier = key in stored and not is_whole(asset, read)
+            earlier = _stored_findings(run, key, asset, spool.pseudonyms) if needs_earlier else {}
+            spool.add(read_profile(detector, asset, read, earlier, known_labels))
+            return
+        if read.failed:
+            run.warn([f"{asset.urn.qualified_name} was not sampled. {read.reason}"])
+        profile = unread_profile(detector, asset, read)
+        if (read.failed or not sample) and key in stored:
+            kept.add(key)
+            # The ledger still has to say that today's rows were not read.
+            profile = replace(profile, columns=())
+        spool.add(profile)
+
+    run.begin("Sampling" if sample else "Labelling", len(assets))
+    unfinished: list[tuple[AssetRecord, TableRead | NotSampled]] = []
     for answer in _answers(connector, list(assets.values()), sample):
         asset = assets[answer.urn]
-        earlier = record_codec.key(ProfileRecord(spool.pseudonyms.urn(asset.urn), ()))
-        if isinstance(answer, NotSampled) and answer.failed:
-            run.warn([f"{asset.urn.qualified_name} was not sampled. {answer.reason}"])
-        if isinstance(answer, NotSampled) and (answer.failed or not sample) and earlier in stored:
-            kept.add(earlier)
+        read = examine_sample(detector, asset, answer) if isinstance(answer, Sample) else answer
+        if full and (read.shortfall if isinstance(read, TableRead) else read.failed):
+            unfinished.append((asset, read))
         else:
-            is_obscured = isinstance(answer, ObscuredSample) and earlier in stored
-            found = _stored_findings(run, earlier) if is_obscured else {}
-            real = real_column_names(asset, spool.pseudonyms) if found else {}
-            before = {real.get(name, name): findings for name, findings in found.items()}
-            spool.add(_profile(detector, asset, answer, before))
+            add(asset, read)
         run.advance()
+    if unfinished:
+        known = (read.rows or 0 for _, read in unfinished if isinstance(read, TableRead))
+        run.begin("Reading every row", sum(known) or None)
+    for asset, read in unfinished:
+        add(asset, _read_to_end(run, connector, detector, asset, read))
     return kept
 
 
-def profiles(
-    connector: Connector, detector: Detector, tables: Sequence[AssetRecord]
-) -> Iterator[ProfileRecord]:
-    assets = {table.urn: table for table in tables}
-    for answer in _answers(connector, tables, sample=True):
-        yield _profile(detector, assets[answer.urn], answer, {})
+def _read_to_end(
+    run: JobRun,
+    connector: Connector,
+    detector: Detector,
+    table: AssetRecord,
+    sampled: TableRead | NotSampled,
+) -> TableRead | NotSampled:
+    """Where it fails, what its sample found still counts."""
+    with closing(_without_values_in_errors(connector.batches(table))) as batches:
+        read = examine_rows(run, detector, table, batches)
+    if not read.shortfall:
+        return read
+    if isinstance(sampled, NotSampled):
+        return read if read.rows_examined else sampled
+    run.warn([f"{table.urn.qualified_name} was not examined whole. {read.shortfall}"])
+    return with_sample(read, sampled)
 
 
 def count_matches(run: JobRun, connector: Connector, detector: Detector, source_id: str) -> None:
@@ -147,10 +187,10 @@ def _summed(label: str, parts: Sequence[Finding]) -> Finding:
     return replace(found[0], matches=sum(part.matches for part in found), layouts=layouts)
 
 
-def _stored_findings(run: JobRun, key: str) -> dict[str, tuple[Finding, ...]]:
-    """By column, what the source's last sample of a table found."""
+def _stored_findings(run: JobRun, key: str, table: AssetRecord, names: Pseudonyms) -> Earlier:
+    real = real_column_names(table, names)
     return {
-        column.name: column.findings
+        real.get(column.name, column.name): column.findings
         for stored in units.records(run.database, [unit_id(run.job.source_id or "", key)])
         if isinstance(record := record_codec.decode(stored.record), ProfileRecord)
         for column in record.columns
@@ -176,7 +216,7 @@ def _answers(
         yield NotSampled(urn, reason, failed=sample)
 
 
-def _without_values_in_errors(items: Iterator[T]) -> Iterator[T]:
+def _without_values_in_errors(items: Iterator[T]) -> Generator[T, None, None]:
     try:
         yield from items
     except HeadwaterError:
@@ -184,33 +224,3 @@ def _without_values_in_errors(items: Iterator[T]) -> Iterator[T]:
     except Exception as error:
         # A driver's own message can quote the value that it failed on.
         raise ScanError(f"Reading values failed ({type(error).__name__}).") from None
-
-
-def _profile(
-    detector: Detector,
-    asset: AssetRecord,
-    answer: Sample | NotSampled,
-    before: Mapping[str, tuple[Finding, ...]],
-) -> ProfileRecord:
-    """Where a policy now hides a column, what was found in it `before` is kept."""
-    sample = answer if isinstance(answer, Sample) else Sample(asset.urn, (), ())
-    positions = {name: position for position, name in enumerate(sample.columns)}
-    obscured = sample.reasons if isinstance(sample, ObscuredSample) else {}
-    columns: list[ColumnProfile] = []
-    for column in asset.columns or ():
-        at = positions.get(column.name)
-        values = None if at is None else [row[at] for row in sample.rows]
-        profile = detector.profile(
-            column.name, values, table_name=asset.urn.name, data_type=column.data_type
-        )
-        if (why := obscured.get(column.name)) and not profile.findings:
-            by_name = detector.profile(
-                column.name, None, table_name=asset.urn.name, data_type=column.data_type
-            )
-            findings = before.get(column.name) or by_name.findings
-            filled = max((finding.matches for finding in findings), default=0)
-            profile = replace(by_name, filled=filled, findings=findings, not_sampled=why)
-        if column.name and (profile.rows is not None or profile.findings or profile.not_sampled):
-            columns.append(profile)
-    reason = answer.reason if isinstance(answer, NotSampled) else None
-    return ProfileRecord(asset.urn, tuple(columns), reason)

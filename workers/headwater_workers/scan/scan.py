@@ -27,6 +27,7 @@ from headwater_graph.store.facts import units
 from headwater_graph.store.facts.units import UnitSummary
 from headwater_graph.store.facts.writer import ScanResult, SourceWriter
 from headwater_graph.store.sources.sources import Source, SourceConfig
+from headwater_jobs.refresh_policy import asks_for_full
 from headwater_workers.job_run import JobRun
 from headwater_workers.resolve import record_codec
 from headwater_workers.resolve.blanking import with_blanked_urns
@@ -52,7 +53,9 @@ def scan(
         loss_policy = LossPolicy(run, keyring, source, config, connector)
         address = real_address(run.database, config.address)
         billed = connector.billed if config.billed is None else config.billed
-        sample = not billed if config.sample is None else config.sample
+        asked_full = asks_for_full(run.job)
+        sample = asked_full or (not billed if config.sample is None else config.sample)
+        full = asked_full or (sample and bool(config.full))
         label_rules = labels.current_rules(run.database, sampling=sample)
         detector = make_detector(run, keyring)
         named = NamedValues(spool.pseudonyms)
@@ -62,7 +65,7 @@ def scan(
         with suggesting_other_connector(replace(config, address=address), connector):
             unread, tables = _read(run, connector, spool, named, examining)
         earlier = units.keys_starting(run.database, source.id, "profile ") if tables else ()
-        kept = profile_assets(run, connector, detector, spool, tables, sample, earlier)
+        kept = profile_assets(run, connector, detector, spool, tables, sample, earlier, full)
         inbox = connector if isinstance(connector, Inbox) else None
         path = local_path(address)
         root = spool.pseudonyms.urn(Urn.of_file(path)) if path else None

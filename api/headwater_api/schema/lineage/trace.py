@@ -19,6 +19,7 @@ from headwater_api.schema.assets.graph import (
     to_relationships,
 )
 from headwater_api.schema.assets.search import reader_at
+from headwater_api.schema.sensitive.coverage import Coverage
 from headwater_api.schema.sensitive.labels import Label
 from headwater_api.schema.sources import Source, load_source
 from headwater_graph.model.vocabulary import Direction, GapReason, Method
@@ -97,6 +98,9 @@ class OriginCheck:
     asset: Asset
     sources: list[CheckedSource]
     query_history: bool = strawberry.field(description="Whether any of the sources read it.")
+    coverage: Coverage = strawberry.field(
+        description="How much was examined in its database, or else in its system."
+    )
 
 
 @strawberry.type(description="The furthest upstream column that holds a label of the root.")
@@ -160,6 +164,7 @@ class Trace:
                 asset=load_asset(reader, urn),
                 sources=[to_checked(reader, revision) for revision in revisions],
                 query_history=any(revision.read_history for revision in revisions),
+                coverage=Coverage(within=urn.database, reader=reader),
             )
             for urn, revisions in checked.items()
         ]

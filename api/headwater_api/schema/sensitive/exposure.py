@@ -11,6 +11,7 @@ from headwater_api.schema.assets.graph import Asset, Relationship, load_asset
 from headwater_api.schema.assets.search import reader_at
 from headwater_api.schema.lineage.manual_edges import drawn
 from headwater_api.schema.lineage.trace import Gap
+from headwater_api.schema.sensitive.coverage import Coverage
 from headwater_api.schema.sensitive.labels import Label, Ruling
 from headwater_investigation.sensitive import exposure, leads
 from headwater_investigation.sensitive.detectors import known_label
@@ -33,6 +34,9 @@ class Exposure:
     gaps: list[Gap] = strawberry.field(description="Where it may go on, unseen.")
     dismissals: list[Ruling] = strawberry.field(
         description="Where an analyst has said that it is not. One with a `lapse` has ended."
+    )
+    coverage: Coverage = strawberry.field(
+        description="How much of the estate was examined. It may also lie in what was not."
     )
 
 
@@ -59,6 +63,7 @@ def _exposure(info: Info, reader: Reader, found: exposure.Exposure) -> Exposure:
         ],
         gaps=[Gap(gap=gap, reader=reader) for gap in counted(found.gaps)],
         dismissals=[Ruling.of(reader, ruling) for ruling in counted(found.dismissals)],
+        coverage=Coverage(within=None, reader=reader),
     )
 
 

@@ -29,6 +29,9 @@ class Detection:
     example: str | None = strawberry.field(description="Masked.")
     values_examined: int = strawberry.field(description="The examined rows that have a value.")
     counted: bool = strawberry.field(description="A full count found it, and no sample did.")
+    places: list[str] = strawberry.field(
+        description="Where the first few matches are, such as `row 17`, `line 4` or `page 3`."
+    )
 
 
 @strawberry.type
@@ -68,7 +71,7 @@ class Label:
     def origin(self) -> LabelOrigin:
         return self.label.origin
 
-    @strawberry.field(description="The column that holds it.")
+    @strawberry.field(description="The column that holds it, or the file that does as a whole.")
     def asset(self) -> Asset:
         return load_asset(self.reader, self.label.urn)
 
@@ -112,6 +115,7 @@ class Label:
             example=found.finding.example,
             values_examined=found.filled,
             counted=found.counted,
+            places=list(found.finding.places or ()),
         )
 
     @strawberry.field(description="The last result of `countMatches`.")

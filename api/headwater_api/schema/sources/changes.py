@@ -11,7 +11,7 @@ from headwater_api.schema.sources.shapes import Job, Source
 from headwater_graph.common.errors import InvalidInput, NotFound
 from headwater_graph.store.jobs import JobKind
 from headwater_jobs.missing import KEEP_MISSING, accepting
-from headwater_jobs.refresh_policy import UNLESS_BILLED
+from headwater_jobs.refresh_policy import FULL, UNLESS_BILLED
 from headwater_jobs.scan_requests import ScanRequest, declare, prepare, prepare_test
 from headwater_jobs.source_edits import edit
 
@@ -33,6 +33,11 @@ class ScanInput:
     )
     sample: bool | None = strawberry.field(
         default=None, description="Whether to sample values. By default yes, unless it is billed."
+    )
+    full: bool | None = strawberry.field(
+        default=None,
+        description="Read every row of its tables: with `scan` this once, even if it is billed, "
+        "and with `addSource` at every scan that looks at values.",
     )
     billed: bool | None = strawberry.field(
         default=None, description="Queries cost money, so it is read only when someone asks."
@@ -68,6 +73,7 @@ class SourceChanges:
     dialect: str | None = strawberry.UNSET
     runs_in: str | None = strawberry.UNSET
     sample: bool | None = strawberry.UNSET
+    full: bool | None = strawberry.UNSET
     billed: bool | None = strawberry.UNSET
     every_minutes: int | None = strawberry.UNSET
     watch: bool | None = strawberry.UNSET
@@ -90,7 +96,7 @@ class SourceMutations:
         source, config = await off_loop(
             prepare, info.database, info.services.keyring, input.request()
         )
-        return await submit(info, JobKind.SCAN, source.id, config)
+        return await submit(info, JobKind.SCAN, source.id, config, FULL if input.full else None)
 
     @admin_mutation(
         "Adds a source, and makes no connection. It refuses to overwrite a target or "
@@ -136,7 +142,8 @@ class SourceMutations:
     @admin_mutation(
         "`source` is an id or a name. With `unlessBilled`, the job ends as cancelled, "
         "before any connection, if the source turns out to be billed. With that or `keepMissing`, "
-        "it keeps what looks lost, as a scan does that nobody started."
+        "it keeps what looks lost, as a scan does that nobody started. With `full`, it reads every "
+        "row this once."
     )
     async def rescan(
         self,
@@ -144,10 +151,13 @@ class SourceMutations:
         key: SourceArgument,
         unless_billed: bool = False,
         keep_missing: bool = False,
+        full: bool = False,
     ) -> Job:
         source = await find_source(info, key, configured=True)
-        arguments = UNLESS_BILLED if unless_billed else KEEP_MISSING if keep_missing else None
-        return await submit(info, JobKind.SCAN, source.id, arguments=arguments)
+        arguments = UNLESS_BILLED if unless_billed else KEEP_MISSING if keep_missing else {}
+        return await submit(
+            info, JobKind.SCAN, source.id, arguments=arguments | (FULL if full else {})
+        )
 
     @admin_mutation(
         "Scans the source, and retires those of its missing parts that have not "

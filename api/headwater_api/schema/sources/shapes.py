@@ -60,6 +60,7 @@ class Source:
     ceiling: Method | None = strawberry.field(description="The strongest method that it may use.")
     scanned_at: datetime | None
     sample: bool | None = strawberry.field(description="Null where its connector decides.")
+    full: bool = strawberry.field(description="Each scan that looks at values reads every row.")
     billed: bool = strawberry.field(description="It is queried only when someone asks.")
     queue: str = strawberry.field(description="The queue of the workers that can reach it.")
     awaits_scan: bool = strawberry.field(
@@ -83,6 +84,7 @@ class Source:
             dialect=config.dialect if config else None,
             runs_in=config.runs_in if config else None,
             sample=config.sample if config else None,
+            full=bool(config and config.full),
             awaits_scan=source.state is SourceState.NEW or source.declared is not None,
             removed=source.state is SourceState.REMOVED,
             asset_count=source.assets,

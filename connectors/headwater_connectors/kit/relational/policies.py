@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from headwater_connectors.kit.base import ScanError
 from headwater_connectors.kit.relational.samples import CountedSample
 from headwater_graph.model.records import AssetRecord
-from headwater_graph.model.urn import Urn
 
 #: The last parts of a table's name, and the column that is masked, or None where rows are filtered.
 Policy = tuple[Sequence[str], str | None]
@@ -22,16 +20,6 @@ class ObscuredSample(CountedSample):
 
     #: By column: why this account may not see its real values.
     reasons: Mapping[str, str]
-
-
-class PartlyRead(ScanError):
-    """Some columns were left out, or a policy may have hidden values. Raised after the last row."""
-
-    def __init__(self, table: Urn, reasons: Mapping[str, str]) -> None:
-        column, reason = next(iter(reasons.items()))
-        super().__init__(f"Cannot tell what {table.qualified_name}.{column} holds. {reason}")
-        #: By column, a sentence that quotes no value.
-        self.reasons = reasons
 
 
 class Policies:

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from headwater_analysis.detection import MAX_TEXT_LENGTH
 from headwater_analysis.detection.examiners import Values
-from headwater_connectors.kit.base import NotSampled, Sample, ScanError
+from headwater_connectors.kit.base import NotSampled, PartlyRead, Sample, ScanError
 from headwater_connectors.kit.relational.failures import RowsUnreadable
-from headwater_connectors.kit.relational.policies import ObscuredSample, PartlyRead, Policies
+from headwater_connectors.kit.relational.policies import ObscuredSample, Policies
 from headwater_connectors.kit.relational.samples import CountedSample
 from headwater_graph.model.records import AssetRecord
 

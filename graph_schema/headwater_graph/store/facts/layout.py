@@ -21,8 +21,14 @@ from headwater_graph.model.facts import (
     RoutineRead,
     Statement,
 )
+from headwater_graph.model.profiles import Extent
 from headwater_graph.model.urn import Urn
-from headwater_graph.model.vocabulary import AssetKind, ClaimStrength, RelationshipClass
+from headwater_graph.model.vocabulary import (
+    AssetKind,
+    ClaimStrength,
+    Examination,
+    RelationshipClass,
+)
 from headwater_graph.store.db.database import Row
 
 TABLE_LINEAGE = "TABLE_LINEAGE"
@@ -123,7 +129,7 @@ def to_row(source_id: str, fact: Fact) -> FactRow:
     if isinstance(fact, Profile):
         fingerprint = fingerprint_text(fact.fingerprint) or None
         sampled = {"rows": fact.rows, "notSampled": fact.not_sampled, "fingerprint": fingerprint}
-        return _row(source_id, PROFILE, fact.urn, fact.urn, {}, sampled)
+        return _row(source_id, PROFILE, fact.urn, fact.urn, {}, sampled | _extent(fact))
     if isinstance(fact, RoutineRead):
         return _row(source_id, ROUTINE_READ, fact.urn, fact.urn, {"routine": str(fact.routine)}, {})
     if isinstance(fact, Detected):
@@ -133,6 +139,7 @@ def to_row(source_id: str, fact: Fact) -> FactRow:
             "doubtful": fact.doubtful or None,
             "strength": fact.strength,
         }
+        del found["among"]
         return _row(source_id, DETECTED, fact.urn, fact.urn, {"label": found.pop("label")}, found)
     identity: Row = {"statement": statement_id(source_id, fact.statement)}
     if isinstance(fact, Mention):
@@ -165,6 +172,20 @@ def to_claim(urn: Urn, stored: Row) -> Claim:
         stored.get("nullable"),
         stored.get("content"),
     )
+
+
+def _extent(profile: Profile) -> Row:
+    extent = profile.extent
+    # A profile with only a reason means this already, as in store format 3.
+    if extent is None or extent == Extent(Examination.NAMES_ONLY, reason=profile.not_sampled):
+        return {}
+    return {
+        "examination": extent.examination,
+        "rowsExamined": extent.rows_examined,
+        "rowsInAll": extent.rows,
+        "rowsEstimated": extent.rows_estimated,
+        "reason": extent.reason,
+    }
 
 
 def _claim_properties(claim: Claim) -> Row:

@@ -94,7 +94,8 @@ def profiles(snapshot: Snapshot, urns: Iterable[Urn]) -> dict[Urn, StoredProfile
         f"""
         UNWIND $urns AS urn
         MATCH (:Asset {{urn: urn}})-[r:{PROFILE}]->() WHERE {visible("r")}
-        RETURN urn, properties(r) AS profile ORDER BY coalesce(r.rows, -1), r.digest
+        RETURN urn, properties(r) AS profile
+        ORDER BY coalesce(r.rows, -1), r.notSampled IS NOT NULL, r.digest
         """,
         urns=[str(urn) for urn in urns],
     )
@@ -147,7 +148,9 @@ def _detections(
 def to_finding(stored: Row) -> Finding:
     layouts = tuple(stored.get("layouts", ())) or None
     evidence = Evidence(stored["evidence"])
-    return Finding(stored["label"], evidence, stored["matches"], stored.get("example"), layouts)
+    places = tuple(stored.get("places", ())) or None
+    example = stored.get("example")
+    return Finding(stored["label"], evidence, stored["matches"], example, layouts, places)
 
 
 def _to_detection(urn: Urn, stored: Row) -> Detection:

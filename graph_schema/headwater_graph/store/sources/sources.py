@@ -40,6 +40,8 @@ class SourceConfig:
     sample: bool | None = None
     #: Whether each query costs money. None leaves it to the connector.
     billed: bool | None = None
+    #: Each scan that looks at values reads every row.
+    full: bool | None = None
 
     def encode(self) -> str:
         return json.dumps(asdict(self))

@@ -3,6 +3,7 @@ import { Link } from "wouter";
 import { useApi } from "../api/client";
 import { LabelledFields } from "../api/fragments";
 import { graphql, type ResultOf } from "../api/graphql";
+import { Examined } from "../coverage/Unexamined";
 import { assetAddress, withParams } from "../lib/address";
 import { systemOf } from "../lib/urn";
 import { count } from "../lib/words";
@@ -19,6 +20,7 @@ const Card = graphql(
     query SchemaCard($name: String!, $asOf: DateTime) {
       asset(name: $name, asOf: $asOf) {
         urn
+        kind
         scanned
         description
         owner
@@ -51,6 +53,8 @@ const Card = graphql(
 );
 type Asset = NonNullable<ResultOf<typeof Card>["asset"]>;
 
+const HOLD_NO_VALUES = ["DASHBOARD", "WORKBOOK", "CHART", "APPLICATION", "TEST", "USER"];
+
 const STRENGTHS = {
   LIVE: "read it directly",
   TOOL_CATALOG: "has it in its catalog",
@@ -64,7 +68,7 @@ export function SchemaCard({ urn, asOf }: { urn: string; asOf: string | null }) 
       {({ asset }) =>
         asset && (
           <>
-            <About asset={asset} />
+            <About asset={asset} asOf={asOf} />
             {asset.columns.length > 0 && <ColumnTable asset={asset} asOf={asOf} />}
           </>
         )
@@ -73,7 +77,7 @@ export function SchemaCard({ urn, asOf }: { urn: string; asOf: string | null }) 
   );
 }
 
-function About({ asset }: { asset: Asset }) {
+function About({ asset, asOf }: { asset: Asset; asOf: string | null }) {
   const scannedBy = asset.claims.map(({ source, strength }) => (
     <div key={`${source.name} ${strength}`}>
       <Link href={withParams("/sources", { tab: "jobs", source: source.name })}>{source.name}</Link>{" "}
@@ -103,6 +107,9 @@ function About({ asset }: { asset: Asset }) {
                   See what it may be
                 </Link>
               </>
+            ),
+            Examined: HOLD_NO_VALUES.includes(asset.kind) ? null : (
+              <Examined urn={asset.urn} asOf={asOf} />
             ),
             URN: <code className="command">{asset.urn}</code>,
           }}
@@ -161,7 +168,7 @@ function ColumnTable({ asset, asOf }: { asset: Asset; asOf: string | null }) {
             },
             { title: "Description", cell: ({ description }) => description },
             {
-              title: "Sampled",
+              title: "Examined",
               width: "7.5rem",
               cell: ({ sampling }) => (
                 <span className="muted" title={sampling?.reason ?? undefined}>

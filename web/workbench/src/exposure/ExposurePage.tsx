@@ -4,11 +4,12 @@ import { useApi } from "../api/client";
 import { AssetFields, GapFields } from "../api/fragments";
 import { graphql, type ResultOf } from "../api/graphql";
 import { AddToCase } from "../cases/AddToCase";
+import { SummaryFields, Unexamined } from "../coverage/Unexamined";
 import { useLabelNames } from "../home/SearchBox";
 import { setParams, useParams, withParams } from "../lib/address";
 import { download, toCsv } from "../lib/files";
 import { groupBy } from "../lib/groupBy";
-import { readable, shortName } from "../lib/urn";
+import { columnOf, readable, shortName } from "../lib/urn";
 import { count, plain } from "../lib/words";
 import { AssetLink } from "../ui/assets";
 import { Badge, Labels, VISIBILITIES } from "../ui/badges";
@@ -39,6 +40,7 @@ const Exposure = graphql(
             matches
             valuesExamined
             counted
+            places
           }
           path {
             from {
@@ -65,10 +67,13 @@ const Exposure = graphql(
         gaps {
           ...GapFields
         }
+        coverage {
+          ...SummaryFields
+        }
       }
     }
   `,
-  [AssetFields, GapFields],
+  [AssetFields, GapFields, SummaryFields],
 );
 type Result = ResultOf<typeof Exposure>["exposure"];
 type Place = Result["places"][number];
@@ -84,7 +89,7 @@ export function ExposurePage() {
   return (
     <Page
       title={label ? `Exposure: ${plain(label)}` : "Exposure"}
-      lead="Every column that holds sensitive data, whether it was found there or flows there."
+      lead="Every column and file that holds sensitive data, whether it was found there or flows there."
       actions={
         <>
           <Choice
@@ -103,13 +108,12 @@ export function ExposurePage() {
       }
     >
       <Loaded query={query} what="the exposure">
-        {({ exposure: { places, dismissals, unscannedSystems, gaps } }) => (
+        {({ exposure: { places, dismissals, unscannedSystems, gaps, coverage } }) => (
           <>
-            {!places.length && (
-              <Empty title="No column is known to hold it">
-                Labels rest on samples of the sources that were scanned.
-              </Empty>
-            )}
+            <p className={`notice ${coverage.unexamined ? "warning" : ""}`}>
+              <Unexamined coverage={coverage} />
+            </p>
+            {!places.length && <Empty title="No column or file is known to hold it" />}
             {unscannedSystems.map(({ urn, placeholders }) => (
               <p key={urn} className="notice warning">
                 <span>
@@ -157,7 +161,7 @@ function Places({ title, places }: { title: string; places: Place[] }) {
       rows={places}
       keyOf={(place) => `${place.asset.urn} ${place.name}`}
       columns={[
-        { title: "Column", width: "28%", cell: ({ asset }) => <AssetLink asset={asset} /> },
+        { title: "Column or file", width: "28%", cell: ({ asset }) => <AssetLink asset={asset} /> },
         { title: "Label", width: "19%", cell: (place) => <Labels of={[place]} /> },
         {
           title: "How we know",
@@ -191,7 +195,7 @@ function Dismissals({ dismissals }: { dismissals: Dismissal[] }) {
       rows={dismissals}
       keyOf={({ asset, label }) => `${asset.urn} ${label}`}
       columns={[
-        { title: "Column", width: "28%", cell: ({ asset }) => <AssetLink asset={asset} /> },
+        { title: "Column or file", width: "28%", cell: ({ asset }) => <AssetLink asset={asset} /> },
         { title: "Label", width: "19%", cell: ({ label }) => plain(label) },
         {
           title: "Why",
@@ -217,7 +221,7 @@ function groundsOf({ author, note, lapse }: Dismissal): string {
   return [lapse, `Dismissed by ${author}${note ? `: ${note}` : ""}`].filter(Boolean).join(" ");
 }
 
-function reasonOf({ origin, detection, path, masks, maskDoubt }: Place): string {
+function reasonOf({ asset, origin, detection, path, masks, maskDoubt }: Place): string {
   if (origin === "DECLARED") return "Declared by an analyst";
   const [first] = path;
   if (origin === "INHERITED" && first) {
@@ -226,12 +230,14 @@ function reasonOf({ origin, detection, path, masks, maskDoubt }: Place): string 
     return maskDoubt ? `${way}. ${maskDoubt}` : way;
   }
   if (detection?.evidence !== "VALUES") return "Suggested by its name";
-  const { matches, valuesExamined, counted } = detection;
-  const examined = count(valuesExamined, counted ? "counted value" : "sampled value");
-  return `Found in ${matches.toLocaleString("en")} of ${examined}`;
+  const { matches, valuesExamined, counted, places } = detection;
+  const value = counted ? "counted value" : "examined value";
+  const examined = count(valuesExamined, columnOf(asset.urn) === null ? "line" : value);
+  const where = places.length ? ` (${places.join(", ")})` : "";
+  return `Found in ${matches.toLocaleString("en")} of ${examined}${where}`;
 }
 
-function asCsv({ places, dismissals, unscannedSystems, gaps }: Result): string {
+function asCsv({ places, dismissals, unscannedSystems, gaps, coverage }: Result): string {
   return toCsv([
     ["asset", "label", "state", "reason"],
     ...places.map((place) => [
@@ -250,5 +256,6 @@ function asCsv({ places, dismissals, unscannedSystems, gaps }: Result): string {
       placeholders.map(({ urn }) => [urn, "", "not yet scanned", "It flows here, or may."]),
     ),
     ...gaps.map((gap) => [gap.asset.urn, "", "gap", gap.detail]),
+    ["", "", "coverage", coverage.summary],
   ]);
 }

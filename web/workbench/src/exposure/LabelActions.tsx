@@ -1,7 +1,7 @@
 import { ask, change } from "../api/client";
 import { graphql } from "../api/graphql";
 import { useMayChange } from "../api/session";
-import { shortName } from "../lib/urn";
+import { columnOf, shortName } from "../lib/urn";
 import { count, plain } from "../lib/words";
 import { untilDone } from "../sources/JobStatus";
 import { DialogButton } from "../ui/Dialog";
@@ -70,12 +70,16 @@ export function ReviewLabel(target: Target) {
             close();
           }}
         >
-          <p>A count reads every row, also of a view. What it finds is a label.</p>
-          <div className="actions">
-            <Action run={() => countEveryRow(target).then(close)}>Count every row</Action>
-          </div>
+          {columnOf(target.name) !== null && (
+            <>
+              <p>A count reads every row, also of a view. What it finds is a label.</p>
+              <div className="actions">
+                <Action run={() => countEveryRow(target).then(close)}>Count every row</Action>
+              </div>
+            </>
+          )}
           <Field
-            label="Why the column is safe"
+            label={`Why the ${columnOf(target.name) === null ? "file" : "column"} is safe`}
             hint="A dismissal lapses when what feeds the column changes."
           >
             <input name="note" required />

@@ -3,6 +3,7 @@ import { Link } from "wouter";
 
 import type { Direction } from "../api/graphql";
 import { AddToCase } from "../cases/AddToCase";
+import { Unexamined } from "../coverage/Unexamined";
 import { here } from "../lib/address";
 import { count, plain } from "../lib/words";
 import { Stale } from "../sources/Stale";
@@ -71,7 +72,7 @@ function Origins({ trace }: { trace: ColumnTraceResult }) {
   const leakOf = (urn: string) => trace.leaks.filter((leak) => leak.asset.urn === urn);
   return (
     <ul className="origins" aria-label="Origins">
-      {trace.originChecks.map(({ asset, sources, queryHistory }) => {
+      {trace.originChecks.map(({ asset, sources, queryHistory, coverage }) => {
         const unreadable = sources.reduce((sum, each) => sum + each.unreadableStatements, 0);
         return (
           <li key={asset.urn}>
@@ -96,7 +97,9 @@ function Origins({ trace }: { trace: ColumnTraceResult }) {
                 </span>
               ))}
               . Query history was {queryHistory ? "" : "not "}read.
-              {unreadable > 0 && ` ${count(unreadable, "statement")} could not be read, and might.`}
+              {unreadable > 0 &&
+                ` ${count(unreadable, "statement")} could not be read, and might.`}{" "}
+              <Unexamined coverage={coverage} />
             </small>
             {sources
               .filter(({ source }) => source.refresh.stale)

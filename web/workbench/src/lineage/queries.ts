@@ -133,6 +133,11 @@ export const ColumnTrace = graphql(
             ...AssetFields
           }
           queryHistory
+          coverage {
+            scope
+            summary
+            unexamined
+          }
           sources {
             scannedAt
             unreadableStatements

@@ -11,6 +11,7 @@ import { switchTheme } from "./theme";
 
 const PAGES = {
   "/exposure": "Exposure",
+  "/coverage": "Coverage",
   "/cases": "Cases",
   "/health": "Health",
   "/placeholders": "Placeholders",

@@ -12,6 +12,7 @@ export const SettingsFields = graphql(`
     runsIn
     dialect
     sample
+    full
     billed
     queue
     refresh {
@@ -99,6 +100,11 @@ export function SourceFields({ source, onChange }: { source?: Settings; onChange
         name="billed"
         label="Billed: query it only when someone asks"
         checked={source?.billed}
+      />
+      <Check
+        name="full"
+        label="Full: read every row of its tables at each scan, not a sample"
+        checked={source?.full}
       />
     </>
   );

@@ -40,6 +40,7 @@ export function inputOf(values: Values) {
     everyMinutes: Number(values("every")) || null,
     // Unticked leaves it to the connector, so that a warehouse stays billed.
     billed: values("billed") ? true : null,
+    full: values("full") ? true : null,
   };
 }
 
@@ -59,7 +60,9 @@ export function SourceForm({ close }: { close: () => void }) {
       setVerdict(await testConnection(input));
       return false;
     }
-    await (button === "save" ? change(AddSource, { input }) : change(Scan, { input }));
+    // A scan alone would read every row only once.
+    if (button === "save" || input.full) await change(AddSource, { input });
+    if (button !== "save") await change(Scan, { input });
     close();
   }
 

@@ -23,13 +23,14 @@ const RemoveSource = graphql(`
 `);
 
 /** The form's values for a source, in the terms of an edit. */
-function shown({ name, target, runsIn, dialect, sample, billed, refresh }: Settings) {
+function shown({ name, target, runsIn, dialect, sample, full, billed, refresh }: Settings) {
   return {
     name,
     target,
     runsIn,
     dialect,
     billed,
+    full,
     everyMinutes: refresh.everyMinutes,
     sample: sample ?? !billed,
     watch: refresh.watchable && (refresh.watch ?? !refresh.everyMinutes),
@@ -43,6 +44,7 @@ function changesOf(source: Settings, values: Values) {
   const now = {
     ...typed,
     billed: !!values("billed"),
+    full: !!values("full"),
     sample: !!values("sample"),
     watch: !!values("watch"),
   };
