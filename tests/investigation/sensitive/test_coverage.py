@@ -216,8 +216,8 @@ def test_every_kind_of_entry_by_name_and_by_page(site, run, tmp_path):
     assert "only from SQL" in found["planned"]["reason"]
     assert "placeholder" in found["elsewhere"]["reason"]
     assert extents(site, str(folder / "logs")) == {"app.log": ("WHOLE", 3, 3)}
-    assert "old.zip" in extents(site, "old.zip")
-    assert site.error(LEDGER, name="nothing")["code"] == "UNKNOWN_NAME"
+    assert extents(site, "old.zip").keys() == {"old.zip", "one.csv"}
+    assert site.error(LEDGER, name="nothing")["code"] == "NOT_FOUND"
 
     whole, paged, after = site.query(LEDGER, name=str(tmp_path)), [], None
     for _ in range(0, whole["entries"]["totalCount"], 2):

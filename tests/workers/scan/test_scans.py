@@ -32,7 +32,7 @@ def shop(site):
 
 def stored_counts(site):
     [row] = site.database.read(
-        "RETURN COUNT { (:Asset)-[]->() } AS facts, COUNT { (:Unit) } AS units"
+        "RETURN COUNT { (:Asset)-[:!PROFILE]->() } AS facts, COUNT { (:Unit) } AS units"
     )
     return row
 
