@@ -26,7 +26,7 @@ from headwater_graph.common.text import NotText, valid_text
 # Each yields pieces in one pass. Where it cannot go on it raises, and what it gave still counts.
 
 #: A server or a printer may have put something before it.
-_PDF = rb"[\s\0\xef\xbb\xbf]*%PDF-\d|.{1,1024}?%PDF-\d\.\d\s+(%[\x80-\xff]|\d+ 0 obj)"
+_PDF = rb"[\s\0\xef\xbb\xbf]*%PDF-\d|.{1,1024}?%PDF-\d\.\d\s+%[\x80-\xff]"
 _HEADERS = rb"(?:[A-Za-z][\w.-]*+:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)*?"
 _MESSAGE = (
     rb"(\xef\xbb\xbf|\d+ *\n)?\s*+((?=%bF(rom|ROM):)%b(?i:to|subject|date|received):"
@@ -35,15 +35,15 @@ _MESSAGE = (
 #: By how a file starts, the reader that takes its `Content`.
 _BINARY_READERS = {
     # It starts with a member's name, which can be anything, so it is tried first.
-    rb".{257}ustar(\0|  \0)|.{100}[0-7 ]{7}\0.{40}[0-7 ]{6}\0 ": "archives.tar_files:read_tar",
+    rb".{257}ustar(\0|  \0)|.{100}[0-7 ]{7}\0.{40}[0-7 ]{6}(\0 | \0)": "archives.tar_files:read_tar",
     rb"PAR1[^\n -~]": "parquet:read_parquet",
     rb"PK(\x03\x04|\x05\x06|\x07\x08PK|00PK\x03)": "archives.zip_files:read_zip",
     rb"\xd0\xcf\x11\xe0": "documents.isolated_readers:read_compound",
     rb"\x09[\0\x02\x04\x08][\x04-\x14]\0..[\x05\x10]\0": "spreadsheets.xls:read_records",
-    _PDF: "documents.isolated_readers:read_pdf",
     rb"(\xef\xbb\xbf)?\s*\{\\rtf": "documents.isolated_readers:read_rtf",
     rb"From [^\n]*\n>?[A-Za-z][\w-]*:": "documents.mail:read_mailbox",
     _MESSAGE: "documents.mail:read_message",
+    _PDF: "documents.isolated_readers:read_pdf",
     rb"\0\x05\x16\x07|\0\0\0\x01Bud1": "opaque:read_sidecar",
     rb"crc\0\0\0": "readers:read_checksums",
 }

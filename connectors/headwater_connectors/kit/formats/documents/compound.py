@@ -87,7 +87,9 @@ def _pieces(folder: _Folder) -> Iterator[_Piece | bytes]:
         yield FileType("Outlook message")
         yield from _message(folder)
         return
-    else:
+    elif "vba" in folder:
+        yield MACROS
+    elif any(folder):
         yield FileType("embedded object")
         yield _wrapped(folder)
         return

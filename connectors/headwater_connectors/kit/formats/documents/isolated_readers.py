@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from headwater_connectors.kit.formats.content import Content
 from headwater_connectors.kit.formats.isolated import read_isolated
-from headwater_connectors.kit.formats.pieces import FileType, Piece
+from headwater_connectors.kit.formats.pieces import FileType, Passage, Piece
 
 
 def read_pdf(content: Content) -> Iterator[Piece]:
     yield FileType("PDF")
+    yield Passage(content.start.partition(b"%PDF-")[0].strip(b"\0\xef\xbb\xbf"), "its start")
     yield from read_isolated("documents.pdf:pdf_pieces", content)
 
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from struct import unpack_from
 
-from headwater_connectors.kit.formats.documents.gaps import ENCRYPTED
+from headwater_connectors.kit.formats.documents.gaps import ENCRYPTED, OBJECTS
 from headwater_connectors.kit.formats.errors import BadFile, Opaque
 from headwater_connectors.kit.formats.isolated import Embedded
 from headwater_connectors.kit.formats.markup.html_text import BREAK
-from headwater_connectors.kit.formats.pieces import Passage
+from headwater_connectors.kit.formats.pieces import LeftOut, Passage
 
 #: Gives a stream of the compound file by its name.
 Streams = Callable[[str], bytes]
@@ -87,7 +87,7 @@ def _deleted_runs(document: bytes, table: bytes) -> Iterator[tuple[int, int]]:
                     yield run
 
 
-def slide_pieces(read: Streams) -> Iterator[Passage | Embedded]:
+def slide_pieces(read: Streams) -> Iterator[Passage | Embedded | LeftOut]:
     """Yield every text, also that of earlier versions which the file still holds."""
     if read("current user")[12:16] == _ENCRYPTED_SLIDES:
         raise Opaque(ENCRYPTED)
@@ -102,10 +102,14 @@ def slide_pieces(read: Streams) -> Iterator[Passage | Embedded]:
             if kind in _TEXT_RECORDS:
                 texts.append(data.decode(_TEXT_RECORDS[kind], "replace"))
             elif kind == _OBJECT_RECORD:
-                is_packed = version >> 4
-                yield Embedded(
-                    "object", zlib.decompressobj().decompress(data[4:]) if is_packed else data
-                )
+                yield _object(data, is_packed=bool(version >> 4))
     yield Passage("\n".join(texts).translate(_MARKS), "its slides, notes or comments")
     if at > len(records):
         raise BadFile("it is damaged: it ends too soon")
+
+
+def _object(data: bytes, *, is_packed: bool) -> Embedded | LeftOut:
+    try:
+        return Embedded("object", zlib.decompressobj().decompress(data[4:]) if is_packed else data)
+    except zlib.error:
+        return OBJECTS
