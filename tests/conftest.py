@@ -1,5 +1,6 @@
 """Real servers, each started on first use and shared by the whole run."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,10 +11,13 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from headwater.client import Client
+from headwater.home import Home
+from headwater.stack.stop import stop_stack
 from headwater_connectors.registry import connector_for
 from headwater_graph.common.settings import StoreSettings
 from headwater_graph.store.db.database import Database
 from headwater_graph.store.migrations.formats import prepare_store
+from tests.support import scheduling
 from tests.support.cli import Cli, temporary_cli
 from tests.support.mysql_server import MySqlServer, start_mysql
 from tests.support.neo4j_server import JAVA_OPTIONS, NEO4J_CONFIG, Neo4jServer, start_neo4j
@@ -32,23 +36,29 @@ def pytest_configure(config: pytest.Config) -> None:
     settings.load_profile(config.getoption("--hypothesis-profile") or "quick")
     os.environ.setdefault("HEADWATER_NEO4J_JAVA_OPTIONS", " ".join(JAVA_OPTIONS))
     os.environ.setdefault("HEADWATER_NEO4J_CONFIG", " ".join(NEO4J_CONFIG))
+    # By default, a tenth of a run goes on looking for garbage among what was imported.
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_finish() -> None:
+    gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """In a parallel run, what shares a slow server, or else a file, goes to one process."""
     for item in items:
-        servers = [name for name in ("demo_stack", "neo4j_server") if name in item.fixturenames]
-        item.add_marker(pytest.mark.xdist_group(servers[0] if servers else item.path.stem))
-    # Groups start in this order. The slowest go first, so that the processes end together.
-    slow = ("demo_stack", "neo4j_server", "test_lifecycle", "test_install")
-    slow += ("test_released_home", "test_postgres_judge")
-    ranks = {name: rank for rank, name in enumerate(slow)}
-    # It empties Neo4j's cache of plans, so later tests would have every query planned anew.
-    items.sort(key=lambda item: item.path.stem == "test_query_plans")
-    items.sort(
-        key=lambda item: ranks.get(item.get_closest_marker("xdist_group").args[0], len(slow))
-    )
+        item.add_marker(pytest.mark.xdist_group(scheduling.group_of(item)))
+    items.sort(key=scheduling.rank)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item: pytest.Function) -> Iterator[None]:
+    """Stop the demo's stack after its last test, since even an idle one slows the others."""
+    yield
+    if stack := item.funcargs.get("demo_stack"):
+        users = [each for each in item.session.items if "demo_stack" in each.fixturenames]
+        if users[-1:] == [item]:
+            stop_stack(Home(stack[0].home))
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """`headwater run`: one process of a deployment. Imports are lazy, as every command loads this."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -28,10 +29,22 @@ def exiting_on_faults() -> Iterator[None]:
         sys.exit(1 if isinstance(error, Unavailable) else os.EX_CONFIG)
 
 
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Keep the garbage collector away from what is imported, which lasts as long as the process."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 @app.command()
 def api() -> None:
     """Serve the API and the workbench, at HEADWATER_HOST and HEADWATER_PORT."""
-    from headwater_api.server import serve
+    with _importing():
+        from headwater_api.server import serve
 
     with exiting_on_faults():
         serve()
@@ -52,7 +65,8 @@ def worker(
     """Run jobs, and watch the files and schedules of its queues' sources."""
     if check:
         raise typer.Exit(0 if liveness.is_alive("worker") else 1)
-    from headwater_workers.running.processes import run_worker
+    with _importing():
+        from headwater_workers.running.processes import run_worker
 
     with exiting_on_faults():
         run_worker(queues or [])
@@ -63,7 +77,8 @@ def beat(check: Check = False) -> None:
     """Find lost jobs, start health checks and tidy the store. Run exactly one."""
     if check:
         raise typer.Exit(0 if liveness.is_alive("beat") else 1)
-    from headwater_workers.running.processes import run_beat
+    with _importing():
+        from headwater_workers.running.processes import run_beat
 
     with exiting_on_faults():
         run_beat()
