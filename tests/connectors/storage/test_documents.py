@@ -1,4 +1,5 @@
 import base64
+import io
 import struct
 import zlib
 from email.message import EmailMessage
@@ -7,6 +8,7 @@ import openpyxl
 import openpyxl.comments
 import xlwt
 
+from headwater_connectors.kit.formats.documents.rtf import rtf_pieces
 from tests.connectors.storage.documents import (
     EXPORT,
     PICTURE,
@@ -131,6 +133,11 @@ def test_rtf():
     assert places(rtf.encode()) == [
         *("line 2", "a header, a note, a field or a text box", "its deleted text")
     ]
+
+
+def test_an_rtf_font_has_its_own_code_page():
+    rtf = rb"{\rtf1\ansicpg1252{\fonttbl{\f1\fcharset204 A;}}{\f1\'c4\'e0} \'e9}"
+    assert next(rtf_pieces(io.BytesIO(rtf))).text == "\u0414\u0430 é"
 
 
 def test_office_files_from_before_2007(tmp_path):

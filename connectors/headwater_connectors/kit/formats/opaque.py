@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from headwater_connectors.kit.formats.content import START_BYTES, Content
-from headwater_connectors.kit.formats.pieces import FileType, Passage, Piece
+from headwater_connectors.kit.formats.pieces import BATCH_BYTES, FileType, Passage, Piece
+
+if TYPE_CHECKING:
+    from headwater_connectors.kit.formats.content import Content
 
 _UNPACK = "which cannot be read until it is unpacked"
 #: By how a file starts, why it cannot be read.
@@ -39,17 +42,17 @@ def why_opaque(start: bytes) -> str | None:
     return next(cause for mark, cause in _CAUSES.items() if re.match(mark, start, re.DOTALL))
 
 
-def is_lock_file(content: Content) -> bool:
+def is_lock_file(content: "Content") -> bool:
     """Office keeps the name of whoever has a document open in a small file beside it."""
     is_named = content.name.rpartition("/")[2].startswith("~$")
     return is_named and len(content.start) < 1000 and b"\0" in content.start
 
 
-def read_sidecar(content: Content) -> Iterator[Piece]:
+def read_sidecar(content: "Content") -> Iterator[Piece]:
     """Read the few names that a lock file, a `.DS_Store` or a `._` file holds."""
     yield FileType("system file")
     with content.open() as stream:
-        while block := stream.read(16 * START_BYTES):
+        while block := stream.read(BATCH_BYTES):
             yield Passage(strings_in(block))
 
 

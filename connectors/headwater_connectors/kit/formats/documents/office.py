@@ -15,7 +15,7 @@ from headwater_connectors.kit.formats.pieces import FileType, Member, Passage, P
 _WITHOUT_TEXT = re.compile(
     r"\[content_types\]\.xml|\[trash\]/.*|docprops/(app\.xml|thumbnail\..*)|_xmlsignatures/.*"
     r"|.*/(theme|fonts|printersettings)/.*|.*(toolbars|signature\w*|customizations)\.bin"
-    r"|xl/(.*/)?(styles|calcchain|metadata|binaryindex\d*)\.(xml|bin)"
+    r"|xl/(.*/)?(styles|calcchain|metadata|binaryindex\d*)(\.xml|\.bin)?"
     r"|word/(glossary/)?(styles\w*|fonttable|numbering)\.xml"
 )
 _MEDIA = re.compile(r"(.*/)?(media|ink)/.*")

@@ -11,6 +11,7 @@ from headwater_connectors.kit.formats.documents.gaps import ENCRYPTED, OBJECTS
 from headwater_connectors.kit.formats.errors import BadFile, Opaque
 from headwater_connectors.kit.formats.isolated import Embedded
 from headwater_connectors.kit.formats.markup.html_text import BREAK
+from headwater_connectors.kit.formats.opaque import strings_in
 from headwater_connectors.kit.formats.pieces import LeftOut, Passage
 
 #: Gives a stream of the compound file by its name.
@@ -93,19 +94,30 @@ def slide_pieces(read: Streams) -> Iterator[Passage | Embedded | LeftOut]:
         raise Opaque(ENCRYPTED)
     if read("header"):
         raise Opaque("it is in the format of PowerPoint 95, which cannot be read")
-    records, at, texts = read("powerpoint document"), 0, []
-    while at + 8 <= len(records):
-        version, kind, size = unpack_from("<HHI", records, at)
-        at += 8
-        if version & _CONTAINER != _CONTAINER and kind != _TAGS_RECORD:
-            data, at = records[at : at + size], at + size
-            if kind in _TEXT_RECORDS:
-                texts.append(data.decode(_TEXT_RECORDS[kind], "replace"))
-            elif kind == _OBJECT_RECORD:
-                yield _object(data, is_packed=bool(version >> 4))
+    texts = []
+    for version, kind, data in _records(memoryview(read("powerpoint document"))):
+        if kind in _TEXT_RECORDS:
+            texts.append(str(data, _TEXT_RECORDS[kind], "replace"))
+        elif kind == _OBJECT_RECORD:
+            yield _object(bytes(data), is_packed=bool(version >> 4))
+        elif kind is None:
+            texts.append(strings_in(bytes(data)).decode())
+            yield LeftOut("bytes that belong to no slide were searched only for plain text")
     yield Passage("\n".join(texts).translate(_MARKS), "its slides, notes or comments")
-    if at > len(records):
-        raise BadFile("it is damaged: it ends too soon")
+
+
+def _records(data: memoryview) -> Iterator[tuple[int, int | None, memoryview]]:
+    """Yield the innermost records. What is no record, as sound files can have too, has no kind."""
+    at = 0
+    while at + 8 <= len(data):
+        version, kind, size = unpack_from("<HHI", data, at)
+        inner, at = data[at + 8 : at + 8 + size], at + 8 + size
+        if at > len(data):
+            yield version, None, inner
+        elif kind == _TAGS_RECORD or version & _CONTAINER == _CONTAINER:
+            yield from _records(inner)
+        else:
+            yield version, kind, inner
 
 
 def _object(data: bytes, *, is_packed: bool) -> Embedded | LeftOut:

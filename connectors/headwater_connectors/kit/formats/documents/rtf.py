@@ -12,7 +12,8 @@ from headwater_connectors.kit.formats.markup.html_text import BREAK
 from headwater_connectors.kit.formats.pieces import LeftOut, Passage
 
 _TOKEN = re.compile(
-    rb"\\([a-zA-Z]+)(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2})+)|\\(.)|([{}])|([^\\{}\r\n]+)", re.DOTALL
+    rb"\\([a-zA-Z]+)(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2}[\r\n]*)+)|\\(.)|([{}])|([^\\{}\r\n]+)",
+    re.DOTALL,
 )
 #: The groups that hold no text of the user's.
 _SILENT = frozenset(
@@ -35,6 +36,9 @@ _MARKS = {
     **{mark: mark.decode() for mark in (b"\\", b"{", b"}")},
     **dict.fromkeys((b"lquote", b"rquote", b"ldblquote", b"rdblquote"), "'"),
 }
+#: A font can have a code page of its own, by its `\fcharset`.
+_CODE_PAGES = {128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258, 177: 1255}
+_CODE_PAGES |= {178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250}
 _MOST_PARTS = 100_000
 
 
@@ -47,6 +51,8 @@ def rtf_pieces(stream: IO[bytes]) -> Iterator[Passage | LeftOut | Embedded]:
     #: Where text goes, whether it is marked as deleted, and how many stand-ins follow a `\u`.
     out: list[str] | None = body
     is_deleted, stand_ins = False, 1
+    font: bytes | None = None
+    encodings: dict[bytes | None, str] = {}
     groups = []
     encoding, skip, position = "cp1252", 0, 0
     while token := _TOKEN.search(data, position):
@@ -54,13 +60,18 @@ def rtf_pieces(stream: IO[bytes]) -> Iterator[Passage | LeftOut | Embedded]:
         word, number, escaped, symbol, brace, plain = token.groups()
         text = ""
         if brace == b"{":
-            groups.append((out, is_deleted, stand_ins))
+            groups.append((out, is_deleted, stand_ins, font))
         elif brace:
-            out, is_deleted, stand_ins = groups.pop() if groups else (body, False, 1)
+            out, is_deleted, stand_ins, font = groups.pop() if groups else (body, False, 1, None)
             skip = 0
         elif plain or escaped:
             written = plain or bytes.fromhex(escaped.replace(b"\\'", b"").decode())
-            text, skip = written[skip:].decode(encoding, "replace"), max(skip - len(written), 0)
+            text = written[skip:].decode(encodings.get(font, encoding), "replace")
+            skip = max(skip - len(written), 0)
+        elif word in (b"f", b"deff"):
+            font = number
+        elif word == b"fcharset" and (page := _CODE_PAGES.get(int(number or 0))):
+            encodings[font] = f"cp{page}"
         elif word == b"u" and number:
             text, skip = chr(int(number) % 0x10000), stand_ins
         elif word == b"uc":
