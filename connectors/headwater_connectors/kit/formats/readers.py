@@ -25,6 +25,7 @@ from headwater_graph.common.text import NotText, valid_text
 # Readers are named and not imported, since their libraries are slow to load and few are needed.
 # Each yields pieces in one pass. Where it cannot go on it raises, and what it gave still counts.
 
+_TAR = rb".{257}ustar(\0|  \0)|.{100}[0-7 ]{7}\0.{40}[0-7 ]{6}(\0 | \0)"
 #: A server or a printer may have put something before it.
 _PDF = rb"[\s\0\xef\xbb\xbf]*%PDF-\d|.{1,1024}?%PDF-\d\.\d\s+%[\x80-\xff]"
 _HEADERS = rb"(?:[A-Za-z][\w.-]*+:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)*?"
@@ -35,7 +36,7 @@ _MESSAGE = (
 #: By how a file starts, the reader that takes its `Content`.
 _BINARY_READERS = {
     # It starts with a member's name, which can be anything, so it is tried first.
-    rb".{257}ustar(\0|  \0)|.{100}[0-7 ]{7}\0.{40}[0-7 ]{6}(\0 | \0)": "archives.tar_files:read_tar",
+    _TAR: "archives.tar_files:read_tar",
     rb"PAR1[^\n -~]": "parquet:read_parquet",
     rb"PK(\x03\x04|\x05\x06|\x07\x08PK|00PK\x03)": "archives.zip_files:read_zip",
     rb"\xd0\xcf\x11\xe0": "documents.isolated_readers:read_compound",
