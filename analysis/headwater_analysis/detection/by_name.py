@@ -5,8 +5,12 @@ from dataclasses import dataclass
 
 from headwater_analysis.detection.names import Name
 
+#: The share of a column's values that must look right.
+LEAST_FITTING = 0.6
+
 _PEOPLE = (
-    r"(customer|cust|client|employee|emp|staff|person|people|patient|member|contact|student|actor"
+    r"(customer|cust|cstmr|client|clnt|mbr|pat|empl"
+    r"|employee|emp|staff|person|people|patient|member|contact|student|actor"
     r"|author|owner|manager|guest|passenger|applicant|candidate|recipient|sender|buyer|driver"
     r"|(card|account|policy) ?holder|holder|beneficiary|payee|payer|subscriber|donor|teacher|doctor"
     r"|physician|spouse|mother|father|guardian|kin|lead|tenant|borrower|billing|shipping)s?"
@@ -67,8 +71,10 @@ NAME_RULES = (
     NameRule(
         "PERSON_NAME",
         re.compile(
-            r"\b((first|last|middle|given|family|maiden|full|sur|fore|legal|real) ?(name|nm)"
-            rf"|[fl] ?name|{_PEOPLE} ?name|card ?holder|name on card|name (first|last)|vorname"
+            r"\b((first|frst|fst|last|lst|middle|mid|given|family|maiden"
+            r"|full|sur|fore|legal|real) ?(name|nme?)"
+            rf"|[fl] ?(name|nm)|{_PEOPLE} ?(name|nme?)|card ?holder"
+            r"|name on card|name (first|last)|vorname"
             r"|nachname|prenom|nom de famille|apellidos?|cognome|sobrenome|achternaam|voornaam)s?$"
         ),
         _PERSON,
@@ -85,7 +91,7 @@ NAME_RULES = (
     NameRule(
         "ADDRESS",
         re.compile(
-            r"\b((street|home|billing|shipping)?addr(ess)?( ?(line|ln|street|text|full))?"
+            r"\b((street|home|billing|shipping)?(addr(ess)?|adr)( ?(line|ln|street|text|full))?"
             r"( (one|two))?|street( (name|line))?|strasse|anschrift|adresse|direccion|endereco"
             r"|indirizzo)$"
         ),
@@ -96,7 +102,8 @@ NAME_RULES = (
     NameRule(
         "BIRTH_DATE",
         re.compile(
-            r"\b(birth ?(date|day|dt)|(date|dt) ?(of ?)?birth|dob|d o b|bday|born( (on|at|date))?"
+            r"\b(birth ?(date|day|dt)|(date|dt) ?(of ?)?birth|(brth|bth) ?(date|dt)"
+            r"|dob|d o b|bday|born( (on|at|date))?"
             r"|geburtsdatum|date (de )?naissance|fecha (de )?nacimiento|geboortedatum)$"
         ),
         _DATE,

@@ -2,27 +2,24 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 from string import ascii_letters, digits
 from typing import NamedTuple
 
 from headwater_analysis.detection.names import Name, words_of
-from headwater_analysis.detection.texts import to_text
+from headwater_analysis.detection.texts import readable, to_text
 
 _SEPARATOR = "\0"
-_CONTEXT_LENGTH = 48
+CONTEXT_LENGTH = 48
 _SHAPES = bytes.maketrans((digits + ascii_letters).encode(), b"0" * 10 + b"a" * 52)
-_FILLERS = frozenset({"no", "nr", "num", "number", "is", "was", "id", "code", "s", "value"})
+FILLERS = frozenset({"no", "nr", "num", "number", "is", "was", "id", "code", "s", "value"})
 _OTHER_NUMBERS = re.compile(
     r"(order|ord|invoice|inv|tracking|shipment|parcel|ticket|serial|sn|sku|part|imei|iccid|isbn"
     r"|barcode|ean|batch|lot|model|item|product|case|policy|receipt|booking|confirmation|voucher"
     r"|coupon|txn|transaction|trace|span|request|session|po|rma|awb|claim|timestamp|ts)s?"
 )
-#: Line breaks as JSON writes them, and spaces as URLs do, would glue a value to a word.
-_ESCAPED_SPACE = re.compile(r"\\[nrt]|%20")
-_ODD_SEPARATOR = re.compile("[\u00a0\u2007\u2009\u202f\u2010-\u2015\u2212\uff10-\uff19]")
 
 
 class Hit(NamedTuple):
@@ -40,22 +37,34 @@ class Hit(NamedTuple):
 class Column:
     """A column's filled values, joined for searching. A hit's `row` counts only those."""
 
-    def __init__(self, name: Name, values: Iterable[object]) -> None:
+    def __init__(
+        self,
+        name: Name,
+        values: Sequence[object],
+        numbers: Sequence[int] | None = None,
+        *,
+        is_decoded: bool = False,
+    ) -> None:
+        """`numbers` says where each value stands in the whole column."""
         self.name = name
-        self.texts = [text for text in map(to_text, values) if text]
-        self.text = _SEPARATOR.join(self.texts)
-        if "\\" in self.text or "%20" in self.text:
-            self.text = _ESCAPED_SPACE.sub(lambda match: " " * len(match[0]), self.text)
-        if not self.text.isascii():
-            self.text = _ODD_SEPARATOR.sub(_plain, self.text)
+        self.texts = list(map(to_text, values))
+        #: For each filled value, its number and itself as it came.
+        self.numbers, self.given = numbers or range(len(values)), values
+        if not all(self.texts):
+            self.numbers = list(compress(self.numbers, self.texts))
+            self.given = list(compress(values, self.texts))
+            self.texts = list(filter(None, self.texts))
+        written = _SEPARATOR.join(self.texts)
+        joined = written
+        if written.count(_SEPARATOR) >= len(self.texts):
+            joined = _SEPARATOR.join(text.replace(_SEPARATOR, "\n") for text in self.texts)
+        self.text = joined if is_decoded else readable(joined)
+        self.is_as_written = self.text == written
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *accumulate([len(text) + 1 for text in self.texts])]
-
-    @cached_property
-    def lower(self) -> str:
-        return self.text.lower()
+        texts = self.texts if self.is_as_written else self.text.split(_SEPARATOR)
+        return [0, *accumulate([len(text) + 1 for text in texts])]
 
     @cached_property
     def _shape(self) -> bytes:
@@ -72,25 +81,27 @@ class Column:
     def hit_at(self, start: int, end: int) -> Hit:
         return Hit(bisect_right(self._starts, start) - 1, start, end, self.text[start:end])
 
+    def value_at(self, row: int) -> Hit:
+        start, end = self._starts[row], self._starts[row + 1] - 1
+        return Hit(row, start, end, self.text[start:end])
+
     def whole_values(self) -> Iterator[Hit]:
-        for row, start in enumerate(self._starts[:-1]):
-            end = self._starts[row + 1] - 1
-            yield Hit(row, start, end, self.text[start:end])
+        return map(self.value_at, range(len(self.texts)))
 
     def is_whole(self, hit: Hit) -> bool:
         return hit.start == self._starts[hit.row] and hit.end == self._starts[hit.row + 1] - 1
 
-    def before(self, hit: Hit, length: int = _CONTEXT_LENGTH) -> str:
+    def before(self, hit: Hit, length: int = CONTEXT_LENGTH) -> str:
         return self.text[max(self._starts[hit.row], hit.start - length) : hit.start]
 
-    def after(self, hit: Hit, length: int = _CONTEXT_LENGTH) -> str:
+    def after(self, hit: Hit, length: int = CONTEXT_LENGTH) -> str:
         return self.text[hit.end : min(self._starts[hit.row + 1] - 1, hit.end + length)]
 
     def lead_word(self, hit: Hit) -> str:
         """Return the word before a hit: "order" in `Order no. 12` and in `{"orderId": 12}`."""
         before = self.before(hit)
         for word in reversed(words_of(before).split() if before else ()):
-            if word not in _FILLERS:
+            if word not in FILLERS:
                 return word
         return ""
 
@@ -101,7 +112,7 @@ class Column:
         before = self.before(hit)
         # In "order 12: 34", the word is about 12.
         about_it = words_of(re.split(r"\d", before)[-1]).split()
-        lead = next((word for word in reversed(about_it) if word not in _FILLERS), "")
+        lead = next((word for word in reversed(about_it) if word not in FILLERS), "")
         if _OTHER_NUMBERS.fullmatch(lead):
             return not before.rstrip().endswith((",", ";", "!"))
         return before[-1:] in ("-", "_") and before[-2:-1].isalnum()
@@ -109,10 +120,3 @@ class Column:
     @cached_property
     def _is_identifier(self) -> bool:
         return self.name.is_identifier
-
-
-def _plain(match: re.Match[str]) -> str:
-    character = match[0]
-    if character.isdigit():
-        return str(int(character))
-    return " " if character.isspace() else "-"

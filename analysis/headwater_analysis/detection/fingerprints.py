@@ -5,7 +5,7 @@ from hashlib import blake2b
 from itertools import pairwise
 from statistics import median
 
-from headwater_analysis.detection.column import Column
+from headwater_analysis.detection.names import Name
 
 SIZE = 64
 
@@ -36,16 +36,20 @@ _NOT_DIGITS = str.maketrans("", "", "+() -.")
 _SECONDS_OF_OUR_TIME = range(946_684_800, 2_208_988_800)
 
 
-def sketch(column: Column, key: bytes, *, sensitive: bool) -> tuple[tuple[int, ...], int]:
-    """Return a column's fingerprint, and its number of distinct values."""
-    texts = list(dict.fromkeys(column.texts))
+def sketch(
+    name: Name, given: list[str], key: bytes, *, sensitive: bool
+) -> tuple[tuple[int, ...], int]:
+    """Return the fingerprint of these values, and how many of them are distinct."""
+    texts = list(dict.fromkeys(given))
+    if len(texts) < _FEWEST_SENSITIVE:
+        return (), len(texts)
     probes = texts[:: max(1, len(texts) // _PROBES)]
     if not sensitive and _mostly(_ORDINARY, probes):
         return (), len(texts)
     values = set(map(_normalised, texts))
     if len(values) < (_FEWEST_SENSITIVE if sensitive else _FEWEST_DISTINCT):
         return (), len(values)
-    if not sensitive and _overlaps_by_chance(column, values):
+    if not sensitive and _overlaps_by_chance(name, values, len(given)):
         return (), len(values)
     keyed = blake2b(key=key, digest_size=8)
     digests = []
@@ -72,16 +76,16 @@ def _mostly(expression: re.Pattern[str], texts: list[str]) -> bool:
     return sum(1 for text in texts if expression.fullmatch(text)) > len(texts) / 2
 
 
-def _overlaps_by_chance(column: Column, values: set[str]) -> bool:
+def _overlaps_by_chance(name: Name, values: set[str], rows: int) -> bool:
     length = median(map(len, values))
     if length < _SHORTEST_TEXT:
         return True
     numbers = sorted(int(value) for value in values if value.isdecimal() and len(value) < 40)
     if len(numbers) <= len(values) / 2:
         # Words that are short or repeat are a vocabulary, such as countries or job titles.
-        repeat = len(values) < len(column.texts) / 4
-        return (repeat or length < _SHORTEST_WORDS) and not column.has_shape(b"0")
-    if length < _FEWEST_DIGITS or column.name.has(_MEASURE):
+        repeat = len(values) < rows / 4
+        return (repeat or length < _SHORTEST_WORDS) and not re.search("[0-9]", "".join(values))
+    if length < _FEWEST_DIGITS or name.has(_MEASURE):
         return True
     gap = median(after - before for before, after in pairwise(numbers))
     return gap < _DENSE_GAP or _is_time(numbers[len(numbers) // 10], numbers[-len(numbers) // 10])

@@ -1,43 +1,28 @@
 """How a column writes its values, which decides what a mask by position leaves of them."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from decimal import Decimal
 
-from headwater_analysis.detection.column import Column, Hit
-from headwater_analysis.detection.texts import to_text
 from headwater_graph.model.profiles import ANY_LAYOUT, DIGIT
 
 #: What people write where they have no value.
 BLANKS = frozenset({"n/a", "na", "null", "none", "unknown", "-", "\\n"})
+LETTER = re.compile(r"[^\W\dxX_]")
+LONGEST_WORD = len("unavailable")
 
 _MOST_LAYOUTS = 16
 _NUMBER = re.compile(r"[0-9 .,'()+/-]{1,40}")
 _AS_LAYOUT = str.maketrans("0123456789", DIGIT * 10)
-_WORDS = re.compile(r"[^\W\dxX_]")
 
 
-def layouts_of(
-    column: Column, hits: Collection[Hit], given: Sequence[object]
-) -> tuple[str, ...] | None:
-    """List the layouts of the hits. `given` has the values that the column was made from.
-
-    None unless each hit is a whole value, and no other value is text that could hold one.
-    """
-    if any(hit.text != column.texts[hit.row] for hit in hits):
-        return None
-    rows = {hit.row for hit in hits}
-    others = (text for row, text in enumerate(column.texts) if row not in rows)
-    if any(_may_be_text(text) for text in others):
-        return None
-    # As the engine has them: spaces around a number shift every position.
-    filled = given if len(given) == len(column.texts) else list(filter(to_text, given))
-    values = [filled[row] for row in rows]
-    if not all(isinstance(v, str | int | Decimal) and _NUMBER.fullmatch(str(v)) for v in values):
+def layouts_of(value: object) -> tuple[str, ...]:
+    """List the layouts of a value as the engine has it: spaces around it shift every position."""
+    if not isinstance(value, str | int | Decimal) or not _NUMBER.fullmatch(str(value)):
         return (ANY_LAYOUT,)
-    written = {str(value).translate(_AS_LAYOUT) for value in values}
+    layout = str(value).translate(_AS_LAYOUT)
     # Some functions see the padding of a CHAR column, and others do not.
-    return merged_layouts([written, {layout.rstrip() for layout in written}])
+    return layout, layout.rstrip()
 
 
 def merged_layouts(parts: Iterable[Iterable[str] | None]) -> tuple[str, ...] | None:
@@ -52,8 +37,6 @@ def merged_layouts(parts: Iterable[Iterable[str] | None]) -> tuple[str, ...] | N
     return tuple(sorted(layouts)) or None
 
 
-def _may_be_text(value: str) -> bool:
-    """A mistyped or a masked value is none, and nor is one short word."""
-    if value.lower() in BLANKS or not _WORDS.search(value):
-        return False
-    return " " in value or len(value) > len("unavailable")
+def may_be_text(value: str) -> bool:
+    """Whether a value may hide in it. A mistyped or masked one is no text, nor is a short word."""
+    return (" " in value or len(value) > LONGEST_WORD) and LETTER.search(value) is not None

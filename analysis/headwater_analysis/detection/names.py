@@ -11,6 +11,15 @@ _CONCEALED = re.compile(
     r"|obfuscated|truncated)\b"
 )
 _QUESTION = re.compile(r"^(is|has|have|can|should|use|allow|show|hide|send|no|num|total|n|same) ")
+#: Which of several it is, or how it is kept, as in `email_work` and `dob_raw`.
+QUALIFIERS = (
+    "work|home|office|business|personal|private|primary|secondary|main|alt|alternate|other|old|new"
+    "|previous|prev|current|billing|shipping|mobile|raw|clean|normali[sz]ed|lower|orig|original"
+    "|txt|str|value"
+)
+_QUALIFIER = re.compile(rf"( ({QUALIFIERS}))+$")
+#: Salesforce ends the name of each custom field so.
+_CUSTOM_FIELD = re.compile(r"(?i)__p?c$")
 _IDENTIFIER = re.compile(
     r"\b(id|uid|key|code|sku|part|serial|order|invoice|tracking|shipment|ticket|ref|reference|isbn"
     r"|barcode|ean|upc|gtin|imei|iccid|batch|lot|model|product|item|case|policy|txn|transaction"
@@ -38,7 +47,8 @@ class Name:
 
     def suggests(self, expression: re.Pattern[str]) -> bool:
         """Whether it matches, and is no flag, count or hash such as `has_email`."""
-        return self.has(expression) and not self.has(_QUESTION) and not self.has(_CONCEALED)
+        matches = self.has(expression) or expression.search(_QUALIFIER.sub("", self.words))
+        return bool(matches) and not self.has(_QUESTION) and not self.has(_CONCEALED)
 
     @property
     def is_identifier(self) -> bool:
@@ -48,7 +58,7 @@ class Name:
 
 @lru_cache(maxsize=1024)
 def parse_name(column: str, table: str = "") -> Name:
-    return Name(column, words_of(column), _table_words(table))
+    return Name(column, words_of(_CUSTOM_FIELD.sub("", column)), _table_words(table))
 
 
 @lru_cache(maxsize=16)

@@ -1,5 +1,7 @@
 """Users' own labels. RE2 runs in linear time, so no expression can hang a worker."""
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from headwater_analysis.detection.column import Column, Hit
@@ -7,6 +9,7 @@ from headwater_graph.common.errors import InvalidInput
 from headwater_graph.model.profiles import LabelPattern
 
 _LONGEST_EXPRESSION = 1000
+_ENDS_OF_TEXT = re.compile(r"\\[AzQ]|\(\?\w*-")
 
 
 def check_pattern(pattern: LabelPattern) -> None:
@@ -19,6 +22,9 @@ class CompiledPattern:
         if not pattern.values and not pattern.column_name:
             raise InvalidInput("A pattern needs an expression for values, column names or both.")
         self.label = pattern.label
+        self.expression = _encoded(pattern.values or "").decode()
+        #: Whether it finds in many values, parted by line breaks, whatever it finds in one.
+        self.can_search_lines = not _ENDS_OF_TEXT.search(self.expression)
         self._values = _compile(pattern.values, "values", case_sensitive=True)
         self._name = _compile(pattern.column_name, "column names", case_sensitive=False)
         if self._values and self._name is None and self._values.search(b"") and self._any_value():
@@ -38,13 +44,13 @@ class CompiledPattern:
         """Whether a text that is in no column holds such a value."""
         return self._name is None and self._values.search(_encoded(text)) is not None
 
-    def find(self, column: Column) -> list[Hit]:
+    def find(self, column: Column) -> Iterator[Hit]:
         """Search each value alone and unchanged, so that `^` and `$` mean its ends."""
-        return [
-            Hit(row, 0, 0, match[0].decode(errors="replace"))
-            for row, text in enumerate(column.texts)
-            if (match := self._values.search(_encoded(text)))
-        ]
+        for row, text in enumerate(column.texts):
+            if match := self._values.search(encoded := _encoded(text)):
+                before = encoded[: match.start()].decode(errors="replace")
+                start, found = column.value_at(row).start + len(before), match[0]
+                yield Hit(row, start, start + len(found), found.decode(errors="replace"))
 
 
 def _encoded(text: str) -> bytes:

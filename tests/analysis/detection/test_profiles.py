@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from bench.detection_columns import SENSITIVE
 from bench.detection_values import Values, in_fours
-from headwater_analysis.detection import MAX_TEXT_LENGTH, Detector, check_pattern
+from headwater_analysis.detection import Detector, check_pattern
 from headwater_graph.common.errors import InvalidInput
 from headwater_graph.model.profiles import Finding, LabelPattern
 from headwater_graph.model.vocabulary import Evidence
@@ -24,7 +24,9 @@ def fingerprint(values, by=detector):
 def test_rows_are_counted():
     profile = detector.profile("c", ["a@b.org c@d.org", "x", "x", None, " ", float("nan")])
     assert (profile.rows, profile.filled, profile.distinct) == (6, 3, 2)
-    assert profile.findings == (Finding("EMAIL", Evidence.VALUES, 1, "***@***.org"),)
+    assert profile.findings == (
+        Finding("EMAIL", Evidence.VALUES, 1, "***@***.org", places=("row 1",)),
+    )
     assert detector.profile("c", None).rows is None
 
 
@@ -33,11 +35,8 @@ def test_examples_show_at_most_four_characters():
     assert max(sum(map(str.isalnum, finding.example or "")) for finding in findings) == 4
 
 
-def test_only_the_start_of_a_long_value_is_examined():
-    near, far = (
-        "x " * length + "a@b.org" for length in (MAX_TEXT_LENGTH // 2 - 10, MAX_TEXT_LENGTH)
-    )
-    assert [detector.count("EMAIL", "c", [text]).matches for text in (near, far)] == [1, 0]
+def test_no_value_is_cut():
+    assert detector.count("EMAIL", "c", ["x " * 50_000 + "a@b.org"]).matches == 1
 
 
 SCALARS = st.one_of(
@@ -107,7 +106,7 @@ def test_a_users_patterns():
         ],
     )
     assert own.profile("c", ["E-1234", "xE-1234"]).findings == (
-        Finding("BADGE", Evidence.VALUES, 1, "*-****", ("*",)),
+        Finding("BADGE", Evidence.VALUES, 1, "*-****", ("*",), ("row 1",)),
     )
     assert own.profile("Net_SALARY", None).findings == (Finding("PAY", Evidence.NAME),)
     assert [own.count("WARD", name, ["7"]).matches for name in ("Ward", "reward")] == [1, 0]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from headwater_analysis.detection.catalogue.found import Certainty, Found
 from headwater_analysis.detection.catalogue.secrets import is_word, value_of
+from headwater_analysis.detection.re2_syntax import loosened
 from headwater_graph.common.secret_names import is_secret_name
 
 _VALUE = r"""(?:\\?"([^"\n\0]+?)\\?"|'([^'\n\0]++)'|['"]?([^\s\0'"]++))"""
@@ -87,6 +88,12 @@ def command_secrets(text: str) -> Iterator[Found]:
             yield from value_of(option, Certainty.SURE if is_run else doubt)
     for piped in _PIPED.finditer(text) if "|" in text else ():
         yield from value_of(piped, Certainty.SURE)
+
+
+def command_cues() -> list[tuple[str, ...]]:
+    """List RE2 expressions, of which one group all match where `command_secrets` finds one."""
+    options = rf"\s-|configure set|{'|'.join(_ENDS_AT_SERVICE)}"
+    return [(loosened(_PROGRAM), options), (loosened(_PIPED),)]
 
 
 def _near(commands: list[range], position: int) -> list[range]:

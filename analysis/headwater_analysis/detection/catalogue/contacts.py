@@ -15,11 +15,21 @@ FILE_TYPES = (
 _DOMAIN_PART = rf"(?!(?i:{FILE_TYPES})(?![^\W_]|-))(?:[^\W_]|-){{1,63}}"
 _EMAIL = re.compile(
     r"(?<![\w.%+-])(?:[\w.+-]|%(?!40)){1,100}+(?:@|%40)(?:[^\W_]|-){1,63}+(?:\.(?:[^\W_]|-){1,63}+)?"
-    rf"(?:\.{_DOMAIN_PART}){{0,6}}\.(?={_DOMAIN_PART})[^\W\d_]{{2,24}}+"
+    rf"(?:\.{_DOMAIN_PART}){{0,6}}\.(?={_DOMAIN_PART})"
+    r"(?:(?i:xn--[a-z0-9-]{2,40}+)|[^\W\d_]{2,24}+)"
 )
-_BLANKED_EMAIL = re.compile(r"(?i)(?:.?x{3,}.?|redacted|masked|removed|hidden|git)@|\W*@")
+_BLANKED_USERS = "redacted|masked|removed|hidden|git"
+_BLANKED_EMAIL = re.compile(rf"(?i)(?:.?x{{3,}}.?|{_BLANKED_USERS})@|\W*@")
 #: OData's annotations name fields, as in `members@odata.count`.
 _ANNOTATION = re.compile(r"(?i)@(?:odata\.|microsoft\.(?:dynamics|graph)\.)")
+#: RE2 expressions: for an address as nearly all are written, and for what may make one no address.
+PLAIN_EMAIL = (
+    r"[A-Za-z0-9][\w.+-]{0,40}@[A-Za-z0-9-]{1,30}(?:\.[A-Za-z0-9-]{1,30}){0,2}\.[A-Za-z]{2,12}"
+)
+NO_PLAIN_EMAIL = (
+    rf"(?i:xxx.?|{_BLANKED_USERS})@|{_ANNOTATION.pattern.replace('(?i)', '(?i:')})"
+    rf"|@[\w.-]*\.(?i:{FILE_TYPES})(?:$|[^A-Za-z0-9-])"
+)
 _IN_AUTHORITY = re.compile(r"://[^\s\0/\"',]*$")
 
 _PHONE_WORDS = (
@@ -32,7 +42,7 @@ PHONE_NAME = re.compile(
     r"( (no|nr|num|nbr|numbers?|e|raw|home|work|office|main|primary|secondary|alt|day|evening"
     r"|formatted|normali[sz]ed|clean|intl|national|value|txt|text))*$"
 )
-_PHONE_LEAD = re.compile(
+PHONE_LEAD = re.compile(
     rf"(?i)(?<![a-z])({_PHONE_WORDS}|ph|call(ed|back)?|ring|dial|text (me|us)|sms|reach(ed|able)?)"
     r"([ _-]?(me|us|him|her|them|back|at|on|to|no|nr|num|number|is|customer))*\W{1,5}$"
 )
@@ -99,19 +109,19 @@ def digits_of(number: str) -> str:
 
 def is_introduced_phone(number: str, before: str) -> bool:
     """Whether a word such as "tel" or "call" stands right before the number."""
-    return (len(number) >= 9 or "-" in number) and _PHONE_LEAD.search(before) is not None
+    return (len(number) >= 9 or "-" in number) and PHONE_LEAD.search(before) is not None
 
 
 def is_international(number: str) -> bool:
     """Whether it starts with a country's code, and is as long as that country's numbers are."""
     digits = digits_of(number.replace("(0)", ""))
     return len(digits) >= 9 and any(
-        len(digits) - size in _national_lengths(digits[:size]) for size in (1, 2, 3)
+        len(digits) - size in national_lengths(digits[:size]) for size in (1, 2, 3)
     )
 
 
 @cache
-def _national_lengths(country_code: str) -> frozenset[int]:
+def national_lengths(country_code: str) -> frozenset[int]:
     import phonenumbers
 
     region = phonenumbers.region_code_for_country_code(int(country_code))

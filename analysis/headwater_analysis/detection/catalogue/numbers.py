@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from string import ascii_uppercase
 
-from stdnum import iban, luhn, numdb
+from stdnum import numdb
 
 from headwater_analysis.detection.catalogue.found import Certainty, Found
 
@@ -24,6 +25,9 @@ _ISSUED = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+#: What each digit counts for in every second place of Luhn's check.
+LUHN_DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
+_DOUBLING = bytes.maketrans(b"0123456789", "".join(map(str, LUHN_DOUBLED)).encode())
 _DASHES = "\\-\u2010-\u2015\u2212"
 _GAP = rf"[\s\u200b.,_{_DASHES}]{{1,3}}"
 #: Groups of digits that may hold a card number, or several. Which groups do is decided afterwards.
@@ -53,6 +57,9 @@ _HASH = re.compile(
 # Only the start is consumed, so that one IBAN cannot swallow the next.
 _IBAN_START = re.compile(r"(?<![A-Za-z0-9])(?=([A-Za-z]{2})[0-9]{2}[ _-]?[A-Za-z0-9]{4})")
 _IBAN_PARTS = {"n": "[0-9]", "a": "[A-Z]", "c": "[A-Z0-9]"}
+_IBAN_DIGITS = str.maketrans(
+    {**{letter: str(int(letter, 36)) for letter in ascii_uppercase}, **dict.fromkeys(" _-", "")}
+)
 
 GROUPED_SSN = re.compile(
     rf"(?<![^\W_]|\+)(?<![0-9][.-])[0-9]{{3}}([ {_DASHES}])[0-9]{{2}}\1[0-9]{{4}}"
@@ -60,7 +67,7 @@ GROUPED_SSN = re.compile(
     re.ASCII,
 )
 SSN_LEAD = re.compile(r"(?i)(ssn|ss ?#|social([ _-]?security)?)[a-z_ ]{0,12}\W{0,6}$")
-_BARE_SSN = re.compile(r"(?<![0-9])[0-9]{3}([._]?)[0-9]{2}\1[0-9]{4}(?![0-9])")
+UNGROUPED_SSN = re.compile(r"(?<![0-9])[0-9]{3}([._/]?)[0-9]{2}\1[0-9]{4}(?![0-9])")
 
 
 def cards(text: str) -> Iterator[Found]:
@@ -74,6 +81,11 @@ def cards(text: str) -> Iterator[Found]:
             if card:
                 yield card
             at += used
+
+
+def passes_luhn(digits: str) -> bool:
+    total = sum(digits[::-2].encode()) + sum(digits[-2::-2].encode().translate(_DOUBLING))
+    return (total - len(digits) * ord("0")) % 10 == 0
 
 
 def has_issuer(digits: str) -> bool:
@@ -96,7 +108,7 @@ def _card_at(text: str, groups: list[re.Match[str]]) -> tuple[Found | None, int]
         # Other scripts' digits become ours.
         digits = str(int("1" + "".join(group[0] for group in groups[: len(layout)])))[1:]
         is_list = layout[0] == 4 and "," in text[start:end]
-        if is_list or not luhn.is_valid(digits) or _is_inside_a_number(text, start, end):
+        if is_list or not passes_luhn(digits) or _is_inside_a_number(text, start, end):
             continue
         if len(digits) == 12:
             is_called_card = _CARD_LEAD.search(text[max(start - 24, 0) : start])
@@ -136,7 +148,18 @@ def iban_candidates(text: str) -> Iterator[tuple[int, int, bool]]:
         match = layout.match(text, start.start()) if layout else None
         # An MD5 hash that starts with "ad12" has no country's length, but a short one may.
         if match and not re.fullmatch(r"[0-9a-f]*[a-f][0-9a-f]*", match[0][2:]):
-            yield *match.span(), iban.is_valid(match[0].replace("_", ""), check_country=False)
+            yield *match.span(), _has_check_digits(match[0])
+
+
+@cache
+def iban_cue() -> str:
+    """Write an RE2 expression for the start of every IBAN."""
+    countries = "|".join(each[1] for each in numdb.get("iban").prefixes)
+    return rf"(?i:(?:^|[^a-z0-9])(?:{countries})\d\d(?:[ _-]?[a-z0-9]){{11}})"
+
+
+def _has_check_digits(account: str) -> bool:
+    return int((account[4:] + account[:4]).upper().translate(_IBAN_DIGITS)) % 97 == 1
 
 
 @cache
@@ -153,6 +176,6 @@ def ssns(text: str) -> Iterator[Found]:
     """Find social security numbers by grouping or a word before: they have no check digit."""
     for match in GROUPED_SSN.finditer(text):
         yield Found(*match.span(), "US_SSN", Certainty.LIKELY)
-    for match in _BARE_SSN.finditer(text):
+    for match in UNGROUPED_SSN.finditer(text):
         if SSN_LEAD.search(text[max(match.start() - 48, 0) : match.start()]):
             yield Found(*match.span(), "US_SSN", Certainty.LIKELY)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from headwater_analysis.detection.catalogue.found import PSEUDONYM, Certainty, Found, is_mask
+from headwater_analysis.detection.re2_syntax import conditions, loosened
 from headwater_graph.common.secret_names import is_secret_name
 
 #: Each expression is tried only where one of its cues occurs.
@@ -69,10 +70,11 @@ _NAME_AND_SIGN = re.compile(
     r"""\\?["']?[ \t]*+(:=|=>|[=:])"""
 )
 _VALUE_AFTER_SIGN = re.compile(rf"[ \t]*+\\?{_VALUE}")
+_SAID_NAMES = r"pass(?:word|wd|phrase)|pwd|secret|api[_ -]?key"
 _PHRASE = re.compile(
     r"(?i)\b(?:(?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|api[_ -]?key"
     r"|(?:access|secret|private|master|symmetric)[_ ]key(?:_id)?)[ \t]++(?=['\"])"
-    r"|(pass(?:word|wd|phrase)|pwd|secret|api[_ -]?key)[ \t]+(?:is|was)[ \t]++"
+    rf"|({_SAID_NAMES})[ \t]+(?:is|was)[ \t]++"
     r"(?=['\"]|\S{0,40}[\d@#$%^+=]|(?-i:[A-Za-z][a-z]+[A-Z]))"
     rf"|identified[ \t]+by[ \t]++(?=['\"]|\S{{0,40}}[\d;])|(?-i:IDENTIFIED BY )){_VALUE}"
 )
@@ -115,6 +117,16 @@ def secrets(text: str) -> Iterator[Found]:
         yield from _authorizations(text)
 
 
+def sure_secret_cues() -> list[str]:
+    """List RE2 expressions, of which one matches wherever `secrets` is sure of one."""
+    return [
+        *map(loosened, (*_TOKENS.values(), _PRIVATE_KEY, _ORACLE_LOGIN, _AUTHORIZATION)),
+        r"""://[^\s'"`/]*:[^\s'"`/]+@""",
+        loosened(_CREDENTIAL_NAME) + r"""\\?["']?[ \t]*[=:]""",
+        rf"(?i:(?:{_SAID_NAMES})[ \t]+(?:is|was)[ \t])",
+    ]
+
+
 def value_of(match: re.Match[str], certainty: Certainty) -> Iterator[Found]:
     """Yield the match's last group as a secret, unless it is a variable or blanked already."""
     group = match.lastindex or 0
@@ -126,6 +138,11 @@ def value_of(match: re.Match[str], certainty: Certainty) -> Iterator[Found]:
 def may_be_secret(value: str) -> bool:
     """Whether it could be one, which a placeholder, a date, a path or a sentence cannot."""
     return not _PLACEHOLDER.fullmatch(value) and not _NOT_A_SECRET.fullmatch(value)
+
+
+def no_secret_forms() -> str:
+    """Write an RE2 expression for the whole ASCII values of which `may_be_secret` is false."""
+    return "|".join(conditions(form)[0][0] for form in (_PLACEHOLDER, _NOT_A_SECRET))
 
 
 def is_word(value: str) -> bool:

@@ -1,11 +1,22 @@
 """Keys, tokens and passwords."""
 
 import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 
 from headwater_analysis.detection.catalogue import Certainty, find_secrets
-from headwater_analysis.detection.catalogue.secrets import may_be_secret
+from headwater_analysis.detection.catalogue.commands import command_cues
+from headwater_analysis.detection.catalogue.secrets import (
+    may_be_secret,
+    no_secret_forms,
+    sure_secret_cues,
+)
 from headwater_analysis.detection.column import Column, Hit
-from headwater_analysis.detection.finders.base import Finder
+from headwater_analysis.detection.cues import EVERY_ROW, Cue
+from headwater_analysis.detection.finders.base import ALIKE, FOUND, Finder, Plain
+from headwater_analysis.detection.names import Name
+from headwater_analysis.detection.re2_syntax import BEYOND_ASCII
+from headwater_analysis.detection.tally import Mark, Tally
 
 _NAME = re.compile(
     r"\b(pass ?(word|wd|phrase|code)|pwd|pw|passwort|contrasena|senha|mot de passe|secret"
@@ -17,6 +28,7 @@ _TABLE = re.compile(r"\b(api|access|o?auth|refresh|reset) (key|token)s?$|\bsessi
 _QUESTION = re.compile(
     r"^(is|has|needs?|must|requires?|use|show|num|force)\b|\b(change|forgot|masked|redacted)\b"
 )
+_BY_NAME = "by name"
 
 
 class Secrets(Finder):
@@ -27,27 +39,33 @@ class Secrets(Finder):
         r"|(client|api|app|webhook|totp) secret|(access|refresh|auth|api|bearer) ?token)$"
     )
 
-    def find(self, column: Column) -> list[Hit]:
-        return sorted(_by_form(column) + _by_name(column))
+    marks = (FOUND, _BY_NAME)
 
-    def confirm(self, column: Column) -> list[Hit]:
-        named = _by_name(column)
-        return sorted(_by_form(column) + (named if len(named) >= len(column.texts) / 2 else []))
+    def sightings(self, column: Column) -> Iterator[tuple[Hit, Mark]]:
+        for each in find_secrets(column.text):
+            if each.certainty is Certainty.SURE:
+                yield column.hit_at(each.start, each.end), FOUND
+        for hit in column.whole_values() if _is_named(column.name) else ():
+            yield hit, _BY_NAME if may_be_secret(hit.text) else ALIKE
+
+    def cues(self, name: Name) -> Sequence[Cue]:
+        return (EVERY_ROW,) if _is_named(name) else _cues()
+
+    def accepted(self, tally: Tally) -> Collection[Mark]:
+        return self.marks if tally.rows_with(_BY_NAME) >= tally.rows_with(ALIKE) else (FOUND,)
+
+    def plain(self, name: Name, *, whole: bool) -> Plain | None:
+        return Plain((), (f"{no_secret_forms()}|{BEYOND_ASCII}",)) if _is_named(name) else None
 
     def example(self, text: str) -> str:
         return "********"
 
 
-def _by_form(column: Column) -> list[Hit]:
-    if not column.has_shape(b"a"):
-        return []
-    sure = (each for each in find_secrets(column.text) if each.certainty is Certainty.SURE)
-    return [column.hit_at(each.start, each.end) for each in sure]
+@cache
+def _cues() -> list[Cue]:
+    return [*((cue,) for cue in sure_secret_cues()), *command_cues()]
 
 
-def _by_name(column: Column) -> list[Hit]:
-    name = column.name
+def _is_named(name: Name) -> bool:
     held_by_table = name.words in ("token", "key") and _TABLE.search(name.table_words)
-    if not held_by_table and (not name.has(_NAME) or name.has(_QUESTION)):
-        return []
-    return [hit for hit in column.whole_values() if may_be_secret(hit.text)]
+    return bool(held_by_table) or (name.has(_NAME) and not name.has(_QUESTION))
