@@ -36,7 +36,8 @@ class Texts:
     def starts(self) -> Rows:
         """Where each value starts in `lines`, and where one more would."""
         offsets = _offsets(self.array)
-        return offsets - offsets[0] + np.arange(len(offsets))
+        starts: Rows = offsets - offsets[0] + np.arange(len(offsets))
+        return starts
 
     @cached_property
     def absent(self) -> frozenset[str]:
@@ -76,6 +77,8 @@ class Texts:
 
 class Batch:
     def __init__(self, values: Any, cues: CueSet) -> None:
+        if getattr(values, "type", None) == pa.string_view():
+            values = values.cast(_TEXT)
         self._given = values
         self._untrimmed = _as_text(values)
         #: As `to_text` gives them.
@@ -149,7 +152,7 @@ def python_values(array: Any) -> list[object]:
             return _nested_values(array)
         is_text = pa.types.is_string(array.type) or pa.types.is_large_string(array.type)
         values = array.cast(pa.large_binary() if is_text else _TEXT).to_pylist()
-    return values
+    return list(values)
 
 
 def is_time_or_flag(values: Any) -> bool:
@@ -181,7 +184,7 @@ def _as_text(values: Any) -> pa.Array:
         array = _floats_as_text(array)
     elif pa.types.is_decimal(kind):
         array = pc.replace_substring_regex(array.cast(_TEXT), r"^(-?\d{7,})\.0+$", r"\1")
-    elif kind not in (pa.string(), _TEXT, pa.string_view()) and not pa.types.is_integer(kind):
+    elif kind not in (pa.string(), _TEXT) and not pa.types.is_integer(kind):
         is_plain_time = pa.types.is_date(kind) or pa.types.is_timestamp(kind)
         if not is_plain_time:
             return _as_text(python_values(array))

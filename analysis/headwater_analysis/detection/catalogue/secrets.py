@@ -75,7 +75,7 @@ _PHRASE = re.compile(
     r"(?i)\b(?:(?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|api[_ -]?key"
     r"|(?:access|secret|private|master|symmetric)[_ ]key(?:_id)?)[ \t]++(?=['\"])"
     rf"|({_SAID_NAMES})[ \t]+(?:is|was)[ \t]++"
-    r"(?=['\"]|\S{0,40}[\d@#$%^+=]|(?-i:[A-Za-z][a-z]+[A-Z]))"
+    r"(?=['\"]|[^\s\0]{0,40}[\d@#$%^+=]|(?-i:[A-Za-z][a-z]+[A-Z]))"
     rf"|identified[ \t]+by[ \t]++(?=['\"]|\S{{0,40}}[\d;])|(?-i:IDENTIFIED BY )){_VALUE}"
 )
 #: Under these names, a value is enough to label its column.

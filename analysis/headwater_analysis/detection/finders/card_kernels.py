@@ -124,7 +124,8 @@ def _are_issued(data: _Bytes, runs: _Runs) -> Mask:
     issuers = _issuers()
     for key in np.unique(keys[issuers[keys] < 0]).tolist():
         issuers[key] = has_issuer(f"{key % 10_000:04}".ljust(key // 10_000, "0"))
-    return issuers[keys] > 0
+    issued: Mask = issuers[keys] > 0
+    return issued
 
 
 @cache
@@ -253,8 +254,10 @@ def _tally(
     of_run = encoded.indices.to_numpy()
     listed = (each.tolist() for each in np.unravel_index(encoded.dictionary.to_numpy(), sizes))
     kinds = [
-        tally.bounded(Kind(*surroundings[template], length, width, str(prefix), True, bool(zeros)))
-        for template, length, width, prefix, zeros in zip(*listed, strict=True)
+        tally.bounded(
+            Kind._make((*surroundings[at], length, width, str(prefix), True, bool(zeros)))
+        )
+        for at, length, width, prefix, zeros in zip(*listed, strict=True)
     ]
     marked = np.flatnonzero(valid | rounded)
     rows = runs.row[marked]
