@@ -22,6 +22,7 @@ from headwater_analysis.sql import (
     analyse_scripts,
 )
 from headwater_analysis.sql.text.decode import decode_script
+from headwater_analysis.sql.text.includes import Includes
 from headwater_connectors.kit.sql_scripts import is_sql_name
 from headwater_graph.common.text import NotText
 
@@ -48,6 +49,9 @@ def statements_in(folder: Path, dialect: str) -> list[Found]:
         if is_sql_name(file.name) and file.is_file():
             with suppress(NotText):
                 texts[file] = decode_script(file.read_bytes())
+    includes = Includes(texts, {file.resolve(): text for file, text in texts.items()}.get, dialect)
+    whole = {file: includes.resolved(file, text) for file, text in texts.items()}
+    texts = {file: text for file, text in whole.items() if not includes.is_absorbed(file)}
     scripts = analyse_scripts(list(texts.values()), dialect=dialect)
     return [
         Found(file, statement)

@@ -21,8 +21,10 @@ MAX_FOLDED_CHARACTERS = 500_000
 #: For one script: the work on its strings, and the statements that strings and calls add to it.
 MAX_FOLDING_STEPS = 1_000_000
 MAX_EXPANDED_STATEMENTS = 10_000
-#: Calls and strings that run inside each other.
+#: Calls and strings that run inside each other, or files that include each other.
 MAX_CALL_DEPTH = 6
+#: Of all the files that one script includes.
+MAX_INCLUDED_CHARACTERS = 10_000_000
 #: Of an edge's expression. A longer one ends in an ellipsis.
 MAX_EXPRESSION_CHARACTERS = 1_000
 

@@ -3,9 +3,13 @@
 import re
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from headwater_analysis.sql.text.decode import decode_script
+from headwater_analysis.sql.text.includes import Includes
 from headwater_connectors.kit.addresses import local_path, read_source, status_of, unresolved_urn
 from headwater_connectors.kit.base import ScanError, Target
 from headwater_connectors.kit.placement import Placement, placement_of
@@ -59,11 +63,23 @@ def scan_scripts(target: Target) -> Iterator[Record]:
         yield Notice(f"There are no .sql files in {printable(folder)}.")
     if target.runs_in is None:
         yield AssetRecord(placement.database, AssetKind.SYSTEM, ClaimStrength.DDL)
+    files = [entry for entry in entries if isinstance(entry, Path)]
+    read = partial(_included, folder, target.left_out, most_bytes)
+    includes = Includes(files, read, placement.dialect)
+    # Which files others absorb is known only once all have been looked at.
+    including = {}
+    for file in files:
+        if (text := read(file)) and (whole := includes.resolved(file, text)) != text:
+            including[file] = whole
     for entry in entries:
         if isinstance(entry, Unlisted):
             record: Record = Unread(unresolved_urn(entry.folder), entry.message)
         else:
             record = _script(entry, folder, placement, most_bytes)
+            if isinstance(record, ScriptRecord) and includes.is_absorbed(entry):
+                record = replace(record, text="")
+            elif isinstance(record, ScriptRecord):
+                record = replace(record, text=including.get(entry, record.text))
         if isinstance(record, Unread) and record.urn == unresolved_urn(path):
             raise ScanError(record.message)
         yield record
@@ -72,6 +88,14 @@ def scan_scripts(target: Target) -> Iterator[Record]:
 def is_sql_name(name: str) -> bool:
     """Whether a file's name says that it holds SQL, or a template of SQL."""
     return _SQL_NAME.search(name) is not None
+
+
+def _included(folder: Path, left_out: frozenset[Path], most_bytes: int, file: Path) -> str | None:
+    """The text of a file that may be included: one in the scanned folder that is not left out."""
+    if folder in file.parents and left_out.isdisjoint((file, *file.parents)):
+        with suppress(ScanError):
+            return read_source(file, most_bytes, decode_script)
+    return None
 
 
 def _script(path: Path, folder: Path, placement: Placement, most_bytes: int) -> Record:

@@ -4,6 +4,8 @@ import json
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from headwater_analysis.detection.variables import blanked_variables
@@ -19,6 +21,7 @@ from headwater_analysis.sql import (
 )
 from headwater_analysis.sql.protocol import DottedNames, Json, Schema, answer_line, check_schema
 from headwater_analysis.sql.text.decode import decode_script
+from headwater_analysis.sql.text.includes import Includes, place_of
 from headwater_analysis.sql.unset import needs_of, unset_summary
 from headwater_connectors.kit.sql_scripts import is_sql_name
 from headwater_graph.common.errors import InvalidInput
@@ -50,15 +53,19 @@ def report(
         raise InvalidInput("Name a SQL file or a folder, or - for standard input.")
     dialect, catalog = check_dialect(dialect), SchemaCatalog(_read_schema(schema_file))
     files = list(dict.fromkeys(file for path in paths for file in _files_in(path)))
-    texts = [_text_of(file) for file in files]
+    includes = Includes(files, _included, dialect)
+    whole = {file: includes.resolved(file, _text_of(file)) for file in files}
+    files = [file for file in files if not includes.is_absorbed(file)]
+    texts = [whole[file] for file in files]
     scripts = analyse_scripts(
         texts, dialect=dialect, catalog=catalog, variables=blanked_variables(settings)
     )
     names = DottedNames(catalog)
     statements = [
-        _statement_json(file, statement, names)
+        _statement_json(Path(included or file), replace(statement, line=line), names)
         for file, script in zip(files, scripts, strict=True)
         for statement in script.statements
+        for included, line in [place_of(whole[file], statement.line)]
     ]
     if as_json:
         print(json.dumps({"statements": statements}, indent=2))
@@ -87,6 +94,12 @@ def _text_of(path: Path) -> str:
         raise InvalidInput(f"{path}: {error}") from None
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _included(path: Path) -> str | None:
+    with suppress(InvalidInput):
+        return _text_of(path)
+    return None
 
 
 def _read_schema(path: Path | None) -> Schema:
@@ -157,7 +170,7 @@ def _print(statements: list[Json]) -> None:
     from rich.text import Text
 
     console = Console(highlight=False, soft_wrap=True)
-    shown = [statement for statement in statements if statement["writes"] or statement["problem"]]
+    shown = [each for each in statements if each["writes"] or not each["complete"]]
     for statement in shown:
         for line, style in _lines(statement):
             console.print(Text(_CONTROL_CHARACTERS.sub(" ", line), style))
@@ -190,6 +203,8 @@ def _lines(statement: Json) -> Iterator[tuple[str, str]]:
             )
         for role, sources in roles.items():
             yield f"  indirect, {role}: {', '.join(sources)}", "dim"
+    if not statement["writes"] and not statement["problem"]:
+        yield place, "bold"
     for doubt in statement["doubts"]:
         yield f"  gap: {doubt}", "yellow"
     if statement["unset"] and statement["writes"]:

@@ -11,7 +11,7 @@ from headwater_investigation.impact.consumers import has_star, times_named
 from headwater_investigation.impact.model import Hit
 from headwater_investigation.impact.subgraph import Subgraph
 from headwater_investigation.impact.table_rules import vague_edges
-from headwater_investigation.lineage.gaps import Gap, table_level
+from headwater_investigation.lineage.gaps import Gap, located, table_level, unreadable_sql
 
 _SIDE = Direction.DOWNSTREAM
 _MOST_SCRIPTS = 2000
@@ -25,13 +25,15 @@ def checked_sources(snapshot: Snapshot, urns: Iterable[Urn]) -> list[Revision]:
     return sorted((r for r in revisions if databases & r.systems), key=lambda r: r.source_id)
 
 
-def gaps_on_the_way(hits: Sequence[Hit], graph: Subgraph) -> Iterator[Gap]:
-    """Yield the gaps at the hits that were followed further downstream."""
+def gaps_on_the_way(hits: Sequence[Hit], graph: Subgraph) -> list[Gap]:
+    """Return the gaps at the hits that were followed further downstream."""
+    return located(graph.snapshot, _gaps_at(hits, graph))
+
+
+def _gaps_at(hits: Sequence[Hit], graph: Subgraph) -> Iterator[Gap]:
     for hit in {hit.urn.table: hit for hit in reversed(hits)}.values():
         table = hit.urn.table
-        for mark in graph.tables[table].unreadable:
-            source, statement = mark.source_id, mark.statement_id
-            yield Gap(table, GapReason.UNREADABLE_SQL, _SIDE, mark.detail, None, source, statement)
+        yield from (unreadable_sql(table, mark, _SIDE) for mark in graph.tables[table].unreadable)
         if not graph.assets[table].scanned:
             yield Gap(table, GapReason.NOT_SCANNED, _SIDE, "No source has scanned it.")
     for hit in hits:

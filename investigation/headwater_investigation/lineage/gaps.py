@@ -1,16 +1,17 @@
 """Where a walk may have missed something."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from headwater_graph.model.assets import Asset
 from headwater_graph.model.facts import ColumnDetail
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import AssetKind, Direction, GapReason, LineageKind, Method
 from headwater_graph.store.reads import asset_reads, edge_reads, lineage_reads
-from headwater_graph.store.reads.edge_reads import StoredEdge
+from headwater_graph.store.reads.edge_reads import StoredEdge, UnreadableMark
 from headwater_graph.store.reads.snapshot import Snapshot
 
+_MOST_UNPLACED = 20
 _POSTED = (AssetKind.FILE, AssetKind.PAGE, AssetKind.ISSUE, AssetKind.COMMENT, AssetKind.MESSAGE)
 
 
@@ -24,6 +25,8 @@ class Gap:
     beyond: Urn | None = None
     source_id: str | None = None
     statement_id: str | None = None
+    #: The script that holds the statement.
+    unit_id: str | None = field(default=None, compare=False)
 
 
 def gaps_between(
@@ -39,10 +42,7 @@ def gaps_between(
     redefined = {t for t in tables if side is Direction.UPSTREAM and _redefined(table_edges[t])}
     gaps, within = [], set(reached)
     for urn in reached:
-        gaps += [
-            Gap(urn, GapReason.UNREADABLE_SQL, side, m.detail, None, m.source_id, m.statement_id)
-            for m in unreadable.get(urn.table, ())
-        ]
+        gaps += [unreadable_sql(urn, mark, side) for mark in unreadable.get(urn.table, ())]
         gaps += [table_level(urn, edge, side) for edge in vague.get(urn.table, ())]
         gaps += [
             Gap(urn, GapReason.SHARED_ROWS, side, _shared_rows(relative), relative)
@@ -59,7 +59,48 @@ def gaps_between(
         if at_columns and urn.column is None:
             detail = "The edge that leads here joins whole tables, so the column is not known."
             gaps.append(Gap(urn, GapReason.TABLE_LEVEL_ONLY, side, detail))
-    return gaps
+    return located(snapshot, gaps)
+
+
+def unplaced_gaps(snapshot: Snapshot, reached: Collection[Urn], side: Direction) -> list[Gap]:
+    """Return the statements that may use any table of a database, at its first reached asset."""
+    first: dict[Urn, Urn] = {}
+    for urn in reached:
+        if urn.rules.dialect is not None:
+            first.setdefault(urn.database, urn)
+    for database, urn in list(first.items()):
+        first.setdefault(database.system, urn)
+    gaps: list[Gap] = []
+    for database, marks in (
+        edge_reads.unreadable_beside(snapshot, first, side).items() if first else ()
+    ):
+        # What a connector could not list has no statement, and is shown with its source.
+        statements = [mark for mark in marks if mark.statement_id]
+        gaps += [
+            unreadable_sql(first[database], mark, side) for mark in statements[:_MOST_UNPLACED]
+        ]
+        if (more := len(statements) - _MOST_UNPLACED) > 0:
+            detail = f"{more:,} more statements may use any table of {database}."
+            gaps.append(Gap(first[database], GapReason.UNREADABLE_SQL, side, detail))
+    return located(snapshot, gaps)
+
+
+def unreadable_sql(urn: Urn, mark: UnreadableMark, side: Direction) -> Gap:
+    found = mark.source_id, mark.statement_id, mark.unit_id
+    return Gap(urn, GapReason.UNREADABLE_SQL, side, mark.detail, None, *found)
+
+
+def located(snapshot: Snapshot, gaps: Iterable[Gap]) -> list[Gap]:
+    """Add to each gap of a script the file and the line of its statement."""
+    gaps = list(gaps)
+    units = {gap.unit_id for gap in gaps if gap.unit_id and gap.statement_id}
+    places = edge_reads.gap_places(snapshot, units) if units else {}
+    return [
+        replace(gap, detail=f"{gap.detail} It is in {place}.", unit_id=None)
+        if gap.unit_id and (place := places.get(gap.statement_id or ""))
+        else gap
+        for gap in gaps
+    ]
 
 
 def placeholders(
@@ -122,7 +163,8 @@ def table_level(urn: Urn, edge: StoredEdge, side: Direction) -> Gap:
     detail = f"{moved}, but not all of the columns are known. {edge.doubt or ''}".strip()
     source_id = None if edge.manual else edge.source_id
     beyond = edge.far_end(side)
-    return Gap(urn, GapReason.TABLE_LEVEL_ONLY, side, detail, beyond, source_id, edge.statement_id)
+    found = source_id, edge.statement_id, edge.unit_id
+    return Gap(urn, GapReason.TABLE_LEVEL_ONLY, side, detail, beyond, *found)
 
 
 def _shared_rows(relative: Urn) -> str:

@@ -12,7 +12,13 @@ from headwater_graph.store.reads import asset_reads, edge_reads, lineage_reads
 from headwater_graph.store.reads.edge_reads import StoredEdge
 from headwater_graph.store.reads.snapshot import Revision, Snapshot
 from headwater_investigation.assets import names
-from headwater_investigation.lineage.gaps import Gap, gaps_between, placeholders, unknown_writers
+from headwater_investigation.lineage.gaps import (
+    Gap,
+    gaps_between,
+    placeholders,
+    unknown_writers,
+    unplaced_gaps,
+)
 from headwater_investigation.lineage.walk import EVERY_EDGE, EdgeFilter, Walk, walk
 
 DEFAULT_LIMIT = 5000
@@ -106,6 +112,11 @@ def origins_and_gaps(snapshot: Snapshot, result: Trace) -> Ends:
     gaps = [*(gap for gaps in between for gap in gaps), *unscanned.values()]
     unfed = _unfed(walks, gaps, assets)
     gaps += unknown_writers(snapshot, unfed, assets)
+    placed = {(gap.statement_id, gap.direction) for gap in gaps if gap.statement_id}
+    anywhere = (
+        gap for side in walks for gap in unplaced_gaps(snapshot, side.distances, side.direction)
+    )
+    gaps += [gap for gap in anywhere if (gap.statement_id, gap.direction) not in placed]
     return Ends([urn for urn in unfed if urn != root], root in unfed, gaps, beyond)
 
 

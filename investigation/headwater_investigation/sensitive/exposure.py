@@ -24,6 +24,7 @@ from headwater_investigation.lineage.trace import Trace
 from headwater_investigation.lineage.walk import closure
 from headwater_investigation.sensitive.hops import allowance_of, forms_after
 from headwater_investigation.sensitive.labels import labels_along, labels_with_rulings, rulings_on
+from headwater_investigation.sensitive.possible import possible_places
 from headwater_investigation.sensitive.propagation import Label, hops_among
 
 
@@ -71,7 +72,8 @@ def exposure(snapshot: Snapshot, name: str | None) -> Exposure:
         for each in label_reads.detected_anywhere(snapshot, name, doubtful=True)
         if (each.urn, each.finding.label) not in settled
     ]
-    return Exposure(places, [*gaps, *unseen, *doubts], unscanned, assets, dismissals)
+    possible = possible_places(snapshot, places, gaps)
+    return Exposure(places, [*possible, *gaps, *unseen, *doubts], unscanned, assets, dismissals)
 
 
 def _gaps_below_texts(snapshot: Snapshot, places: Sequence[Label]) -> list[Gap]:

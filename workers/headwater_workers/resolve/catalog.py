@@ -9,11 +9,13 @@ from headwater_graph.common.errors import InvalidInput
 from headwater_graph.model.assets import HeldClaim, merge_claims
 from headwater_graph.model.facts import CONTENT, ROUTINE, content_name
 from headwater_graph.model.platforms import CASELESS_SERVER
+from headwater_graph.model.records import ScriptRecord
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import AssetKind
-from headwater_graph.store.facts import observations
+from headwater_graph.store.facts import observations, units
 from headwater_graph.store.reads import asset_reads
 from headwater_graph.store.reads.snapshot import Snapshot
+from headwater_workers.resolve import record_codec
 from headwater_workers.resolve.names import ScriptNames
 
 #: After so many single reads in one schema, its other tables are read together.
@@ -22,6 +24,8 @@ _SIBLINGS = 2000
 _MOST_SPELLINGS = 100_000
 #: Identical files are each joined to so many of the others, so that their edges grow linearly.
 _TWINS = 10
+#: Of the scripts that define routines of one name, so many are read.
+_MOST_DEFINERS = 20
 
 
 class StoreCatalog:
@@ -32,6 +36,7 @@ class StoreCatalog:
         self._claims: dict[Urn, tuple[HeldClaim, ...]] = {}
         self._twins: dict[str, list[Urn]] = {}
         self._routines: dict[Urn, list[tuple[Urn, str]]] = {}
+        self._scripts: dict[str, list[ScriptRecord]] = {}
         self._known_since: dict[Urn, int | None] = {}
         self._spellings: dict[Urn, dict[str, Urn]] = {}
         self._reads: Counter[Urn | None] = Counter()
@@ -60,6 +65,17 @@ class StoreCatalog:
         return sorted(
             {urn for urn, unit in self._routines[routine] if unit != asking_unit}, key=str
         )
+
+    def scripts_behind(self, routine: Urn, asking_unit: str) -> list[ScriptRecord]:
+        """Load the other scripts that say something under a routine's pseudo-URN."""
+        self.prefetch([routine])
+        wanted = sorted({unit for _, unit in self._routines[routine]} - {asking_unit})
+        wanted = wanted[:_MOST_DEFINERS]
+        for unit in set(wanted) - self._scripts.keys():
+            stored = units.records(self._snapshot, [unit])
+            records = (record_codec.decode(each.record) for each in stored)
+            self._scripts[unit] = [each for each in records if isinstance(each, ScriptRecord)]
+        return [script for unit in wanted for script in self._scripts[unit]]
 
     def meaning(self, name: Urn, asking_unit: str) -> str:
         """Digest what is known of a name, so that a script can tell when that has changed."""
@@ -166,6 +182,10 @@ class RecordingCatalog:
     def read_by(self, routine: Urn) -> list[Urn]:
         self.lookups[str(routine)] = self._catalog.meaning(routine, self._unit_id)
         return self._catalog.read_by(routine, self._unit_id)
+
+    def scripts_behind(self, routine: Urn) -> list[ScriptRecord]:
+        self.lookups[str(routine)] = self._catalog.meaning(routine, self._unit_id)
+        return self._catalog.scripts_behind(routine, self._unit_id)
 
     def _shape(self, urn: Urn) -> Shape | None:
         try:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from headwater_analysis.sql import (
+    RESULT,
     ColumnName,
     Definition,
     Relation,
@@ -14,12 +15,33 @@ from headwater_analysis.sql import (
 from headwater_graph.common.errors import InvalidInput
 from headwater_graph.model.records import ScriptRecord
 from headwater_graph.model.urn import Urn
+from headwater_graph.model.vocabulary import Direction
 from headwater_workers.resolve.catalog import RecordingCatalog
 from headwater_workers.resolve.names import ScriptNames
 
+_MAY_WRITE = re.compile(r"(?is)\A(?![\s(]*+(?:SELECT|WITH)\b)|\b(?:INTO|UPDATE|DELETE|MERGE)\b")
 _PART = r'(?:"(?:[^"]|"")+"|[^\W\d][\w$]*)'
 _NAME = rf"{_PART}(?:\s*\.\s*{_PART})*"
 _TRIGGER_TABLE = re.compile(rf"\bTRIGGER\s[^;]{{0,2000}}?\sON\s+({_NAME})", re.IGNORECASE)
+
+
+def open_ends(statement: StatementLineage) -> Iterator[tuple[Direction, str]]:
+    """Yield each side on which a statement may lie beside any table of its database, and why."""
+    problem = statement.problem
+    stored = [write for write in statement.writes if write.target != RESULT]
+    targets = problem.targets if problem else [write.target for write in stored]
+    if not (problem or statement.open_ended) or (statement.writes and not stored):
+        return
+    unknown = f"It rests on {', '.join(statement.unset)}, whose value is not known."
+    why = problem.message if problem else " ".join(statement.doubts) or unknown
+    if not targets and not statement.open_ended and not _MAY_WRITE.search(statement.sql):
+        return
+    if not targets or (statement.open_ended and any(target.unset for target in targets)):
+        yield Direction.UPSTREAM, f"A statement with no known target may write here. {why}"
+    names_all = stored and not statement.doubts
+    names_all = names_all and not any(i.relation.unset for each in stored for i in each.inputs)
+    if statement.open_ended and not names_all:
+        yield Direction.DOWNSTREAM, f"A statement whose inputs are not known may read here. {why}"
 
 
 class PossibleReads:

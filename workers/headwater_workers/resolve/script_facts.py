@@ -17,6 +17,7 @@ from headwater_analysis.sql import (
     analyse_script,
 )
 from headwater_analysis.sql.called_names import called_mask_names, called_names, defined_functions
+from headwater_analysis.sql.text.includes import place_of
 from headwater_analysis.sql.text.keys import statement_key
 from headwater_graph.common.errors import InvalidInput
 from headwater_graph.model.facts import (
@@ -35,9 +36,10 @@ from headwater_graph.model.records import ScriptRecord
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import AssetKind, Direction, LineageKind, RelationshipClass
 from headwater_workers.resolve.catalog import RecordingCatalog, StoreCatalog
+from headwater_workers.resolve.definers import definer_facts, definers_of
 from headwater_workers.resolve.definition_facts import definition_facts
 from headwater_workers.resolve.names import Names, ScriptNames
-from headwater_workers.resolve.possible_reads import PossibleReads
+from headwater_workers.resolve.possible_reads import PossibleReads, open_ends
 from headwater_workers.resolve.usage_facts import is_unreadable_query, usage_facts
 
 
@@ -48,6 +50,7 @@ class ResolvedRecord:
     warnings: list[str] = field(default_factory=list)
     unplaced_gaps: int = 0
     predates_columns: bool = False
+    gap_places: dict[str, str] = field(default_factory=dict)
 
 
 class ScriptResolver:
@@ -68,17 +71,20 @@ class ScriptResolver:
         self._result = ResolvedRecord(lookups=self._catalog.lookups)
         self._unseen = PossibleReads(script, (), self._names, self._catalog)
         self._database = names.canonical(script.database)
+        #: It is a file or a routine, and no logged statement or definition of one asset.
+        self._is_program = False
 
     def resolve(self, ran_at: int | None = None) -> ResolvedRecord:
         """Analyse the script into facts. `ran_at` is given for one from a log or an event."""
         script = self._script
+        logged = ran_at is not None or script.reader is not None
+        self._is_program = not logged and not self._defines
         lineage = self._analyse()
         while ran_at is not None and (newer := self._expanded_from_newer(lineage, ran_at)):
             self._catalog.withheld |= newer
             self._result.predates_columns = True
             lineage = self._analyse()
         self._unseen = PossibleReads(script, lineage.definitions, self._names, self._catalog)
-        logged = ran_at is not None or script.reader is not None
         for statement in _without_replaced_views(lineage):
             if logged and not self._defines and is_unreadable_query(statement):
                 continue
@@ -95,6 +101,8 @@ class ScriptResolver:
         for name, key in () if logged else defined_functions(script.text, script.dialect):
             definitions = definitions_name(self._database, name)
             self._result.facts.append(RoutineRead(definition_name(key), definitions))
+        if self._is_program:
+            self._result.facts += definer_facts(script, self._database)
         if not logged and not script.defines:
             idle = (s for s in lineage.statements if not any(map(self._is_kept, s.writes)))
             nameless = routine_name(self._database, "")
@@ -119,12 +127,16 @@ class ScriptResolver:
             for name in sorted(called_mask_names(script.text))
             if self._catalog.read_by(definitions_name(self._database, name))
         }
+        definers = partial(
+            definers_of, caller=script, database=self._database, catalog=self._catalog
+        )
         return analyse_script(
             script.text,
             dialect=script.dialect,
             catalog=self._catalog,
             defaults=defaults,
             own_functions=own,
+            definers=definers if self._is_program else None,
         )
 
     def _expanded_from_newer(self, lineage: ScriptLineage, ran_at: int) -> set[Urn]:
@@ -144,6 +156,10 @@ class ScriptResolver:
     def _where(self) -> str:
         location = self._script.location
         return "/" + "/".join(location.segments) if location.platform == "file" else str(location)
+
+    def _place(self, line: int) -> str:
+        included, line = place_of(self._script.text, line)
+        return f"{included or self._where()}, line {line}"
 
     def _add_statement(self, analysed: StatementLineage) -> None:
         script = self._script
@@ -168,21 +184,23 @@ class ScriptResolver:
             except InvalidInput as error:
                 inputs = tuple(source.relation for source in write.inputs)
                 problems.append(Problem(str(error), (write.target,), inputs))
+        known = len(self._result.facts)
         self._add_calls(analysed, statement)
         for problem in problems:
-            self._result.warnings.append(
-                f"{self._where()}, line {analysed.line}: {problem.message}"
-            )
+            self._result.warnings.append(f"{self._place(analysed.line)}: {problem.message}")
             self._add_gaps(problem, statement, analysed.open_ended)
         if not problems:
-            self._add_open_ends(analysed, statement)
-
-    def _add_open_ends(self, analysed: StatementLineage, statement: Statement) -> None:
-        """The gaps of a statement that was read, but runs something that is not wholly known."""
-        self._result.unplaced_gaps += analysed.open_ended
+            self._result.unplaced_gaps += analysed.open_ended
         for urn in self._placeable(analysed.handed_on):
             detail = analysed.doubts[-1]
             self._result.facts.append(Unreadable(urn, Direction.DOWNSTREAM, detail, statement))
+        if self._is_program:
+            self._result.facts += [
+                Unreadable(self._database, side, detail, statement)
+                for side, detail in open_ends(analysed)
+            ]
+            if len(self._result.facts) > known or not analysed.complete:
+                self._result.gap_places.setdefault(key, self._place(analysed.line))
 
     def _add_calls(self, analysed: StatementLineage, statement: Statement) -> None:
         """A routine from another script brings in what it reads, by ways that we cannot follow."""

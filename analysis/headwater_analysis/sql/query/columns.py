@@ -23,6 +23,8 @@ from headwater_analysis.sql.query.values import CONSTANT, Rest, Rows, Value, coa
 from headwater_analysis.sql.text.unknowns import has_marker
 
 _SEQUENCE_VALUES = frozenset({"nextval", "currval"})
+#: Oracle calls their functions without brackets, and none gives a table's values.
+_CONSTANT_PACKAGES = frozenset({"dbms_utility", "dbms_random", "dbms_transaction", "dbms_session"})
 #: Stands for each of the variables that psql has filled from a `*` of unknown columns.
 ANY_VARIABLE = "*"
 _TRIGGER_ROWS = frozenset({"new", "old"})
@@ -117,7 +119,7 @@ def dotted(parts: Sequence[str], scope: Scope) -> Value:
     if nested is not None:
         return nested
     head = parts[0]
-    if parts[-1].lower() in _SEQUENCE_VALUES:
+    if parts[-1].lower() in _SEQUENCE_VALUES or head.lower() in _CONSTANT_PACKAGES:
         return CONSTANT
     if head.lower() in _TRIGGER_ROWS and (analysis.routine or analysis.trigger_table):
         assigned = f"{head}.{parts[1]}"

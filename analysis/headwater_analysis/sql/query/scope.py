@@ -220,7 +220,7 @@ def column_in(layout: Sequence[Rows], name: str, analysis: Analysis) -> Value:
 
 def is_pseudo_column(name: str, analysis: Analysis) -> bool:
     key = name.lower()
-    return key in analysis.rules.pseudo_columns or key.startswith("metadata$")
+    return key in analysis.rules.pseudo_columns or key.startswith(("metadata$", "$$"))
 
 
 def missing(layout: Sequence[Rows], name: str, analysis: Analysis) -> Value:

@@ -93,6 +93,26 @@ def _drop_clause(tokens: Tokens, clause: list[str]) -> None:
                 tokens.splice(index, end)
 
 
+def _starred_target(tokens: Tokens, index: int) -> None:
+    """MySQL's `DELETE t.* FROM`."""
+    if tokens.has(index + 2, ".", "*", "FROM"):
+        tokens.splice(index + 2, index + 4)
+
+
+def _assignment_in_case(tokens: Tokens, index: int) -> None:
+    """Brackets MySQL's `THEN @x := value`."""
+    if tokens.word(index - 2) != "@" or tokens.word(index - 3) not in ("THEN", "ELSE"):
+        return
+    depth = 0
+    for end in tokens.level(index):
+        word = tokens.words[end]
+        if not depth and word in ("WHEN", "ELSE", "END"):
+            tokens.splice(end, end, ")")
+            tokens.splice(index - 2, index - 2, "(")
+            return
+        depth += (word == "CASE") - (word == "END")
+
+
 def _verb(tokens: Tokens, index: int) -> None:
     """Drops what may stand between a verb and its table."""
     after = index + 1
@@ -226,7 +246,9 @@ def _filegroup(tokens: Tokens, index: int) -> None:
 
 _REPAIRS: tuple[tuple[str, Callable[[Tokens, int], None]], ...] = (
     *((verb, _verb) for verb in sorted(_VERBS)),
+    ("DELETE", _starred_target),
     ("DELETE", _delete),
+    (":=", _assignment_in_case),
     ("UPDATE", _from_before_set),
     ("[", query_repairs.system_array),
     ("SET", _compound_assignment),

@@ -102,6 +102,8 @@ class Routine:
     #: The parameters that give the caller a value, and those of them that take none.
     outputs: frozenset[str] = frozenset()
     results: frozenset[str] = frozenset()
+    #: It is a function whose every RETURN gives a constant, whatever its tables hold.
+    returns_constants: bool = False
     #: Each parameter that has a default, with its expression.
     defaults: tuple[tuple[str, str], ...] = ()
     #: The number of the package or routine that it is declared in, and the variables from there.

@@ -1,5 +1,6 @@
 """Reading edges."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -105,6 +106,7 @@ class UnreadableMark:
     detail: str
     source_id: str
     statement_id: str | None
+    unit_id: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,7 +201,8 @@ def unreadable_beside(
         f"""
         UNWIND $urns AS urn
         MATCH (:Asset {{urn: urn}})-[r:{UNREADABLE} {{side: $side}}]->() WHERE {visible("r")}
-        RETURN DISTINCT urn, r.detail AS detail, r.source AS source, r.statement AS statement
+        RETURN urn, r.detail AS detail, r.source AS source, r.statement AS statement,
+               min(r.unit) AS unit
         ORDER BY detail, source, statement
         """,
         urns=[str(urn) for urn in urns],
@@ -208,9 +211,21 @@ def unreadable_beside(
     marks: dict[Urn, list[UnreadableMark]] = defaultdict(list)
     for row in rows:
         marks[Urn.parse(row["urn"])].append(
-            UnreadableMark(row["detail"], row["source"], row["statement"])
+            UnreadableMark(row["detail"], row["source"], row["statement"], row["unit"])
         )
     return marks
+
+
+def gap_places(snapshot: Snapshot, unit_ids: Iterable[str]) -> dict[str, str]:
+    """Read the file and line of each statement of these units that has a gap, by its id."""
+    rows = snapshot.read(
+        f"""
+        UNWIND $ids AS id MATCH (u:Unit {{id: id}}) WHERE {visible("u")}
+        RETURN u.gapPlaces AS places
+        """,
+        ids=sorted(unit_ids),
+    )
+    return {key: place for row in rows for key, place in json.loads(row["places"] or "{}").items()}
 
 
 def statements(runner: Runner, ids: Sequence[str]) -> dict[str, StatementText]:

@@ -26,7 +26,8 @@ def call_function(call: exp.Expr, scope: Scope) -> set[Doubt]:
         name.insert(0, parent.this.name)
     called = routines.called(name)
     pass_arguments(called, [_argument_of(node) for node in call.expressions], scope)
-    tables = [table for routine in called for table in routines.tables_read(routine)]
+    reading = [routine for routine in called if not routine.returns_constants]
+    tables = [table for routine in reading for table in routines.tables_read(routine)]
     analysis.reads.inputs.update(dict.fromkeys(tables))
     return {
         Doubt(table, f"The function {call.name} reads {table} in its body.") for table in tables

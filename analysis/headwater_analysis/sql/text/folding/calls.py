@@ -19,6 +19,7 @@ from headwater_analysis.sql.text.tokens import (
     find,
     key_at,
     name_end,
+    token_at,
     words,
 )
 
@@ -43,6 +44,8 @@ class Call(NamedTuple):
     stands_alone: bool = False
     #: The FROM of the query that it stands in.
     source: str = ""
+    #: The variable that takes its result, if the statement does nothing else.
+    fills: str | None = None
 
 
 def argument_of(tokens: Tokens) -> Argument:
@@ -77,7 +80,17 @@ def calls_in(piece: Piece, folding: Folding, is_wanted: Callable[[str], bool]) -
     if not _MAY_CALL.match(text):
         return []
     wanted = set(filter(is_wanted, {name.lower() for name in _BEFORE_BRACKET.findall(text)}))
-    return list(_function_calls(folding.tokens(text), wanted)) if wanted else []
+    if not wanted:
+        return []
+    tokens = folding.tokens(text)
+    calls = list(_function_calls(tokens, wanted))
+    opener = name_end(tokens, 1)
+    is_alone = key_at(tokens, opener) == "(" and closing(tokens, opener) == len(tokens) - 1
+    if len(calls) == len(piece.assigns) == 1 and is_alone and not piece.fills:
+        is_outermost = bare_name(tokens[opener - 1]) == calls[0].name[-1]
+        if is_outermost and "." not in piece.assigns[0]:
+            return [calls[0]._replace(fills=plain(piece.assigns[0]))]
+    return calls
 
 
 def _function_calls(tokens: Tokens, wanted: set[str]) -> Iterator[Call]:
@@ -85,7 +98,9 @@ def _function_calls(tokens: Tokens, wanted: set[str]) -> Iterator[Call]:
     for index, token in enumerate(tokens):
         if token.kind in NAME_KINDS and key_at(tokens, index + 1) == "(":
             start = index
-            while key_at(tokens, start - 1) == "." and start > 1:
+            while (
+                key_at(tokens, start - 1) == "." and token_at(tokens, start - 2).kind in NAME_KINDS
+            ):
                 start -= 2
             if bare_name(token) in wanted and key_at(tokens, start - 1) not in _NOT_A_CALL:
                 call = call_at(tokens[start : closing(tokens, index + 1) + 1], 0)
@@ -121,6 +136,12 @@ class Defined:
             return None
         given = {each.name or name: each for name, each in zip(names, call.arguments, strict=False)}
         return given if given.keys() <= set(names) else None
+
+    def is_satisfied_by(self, call: Call) -> bool:
+        """Whether the call fits, and leaves out only parameters that it may."""
+        given, routine = self.matched(call), self.routine
+        optional = {*(plain(name) for name, _ in routine.defaults), *routine.results}
+        return given is not None and set(map(plain, routine.parameters)) <= {*given, *optional}
 
 
 def defined_in(pieces: Iterable[Piece]) -> dict[int, Defined]:

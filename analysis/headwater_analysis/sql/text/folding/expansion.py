@@ -33,6 +33,7 @@ from headwater_analysis.sql.text.lexer import Tokens
 from headwater_analysis.sql.text.piece import (
     DYNAMIC_REASON,
     FILLED_BY_CALL,
+    RETURNED,
     Argument,
     Execution,
     Folded,
@@ -56,11 +57,14 @@ _TOO_MANY = f"The SQL has more than {MAX_FOLDED_TEXTS} forms, and only some of t
 _TANGLED = "The SQL has several forms, and it is not known which of its parts go together."
 _NO_ROWS = "The SQL that fills its variables gives no rows that can be followed."
 _CALLERS_GUARD = "condition of the caller"
+#: A routine is expanded before its callers, down a chain of at most so many calls.
+_MOST_OPEN_ROUTINES = 30
 _DEEPEST_LOOP = 3
 _BIND = re.compile(r"[@:]?hwbind(\d+)")
 _IS_CONSTANT = re.compile(r"(?i)N?'(?:[^']|'')*+'|[\d.]+|NULL|TRUE|FALSE|DEFAULT")
 _IS_VARIABLE = re.compile(r"[@:]?[^\W\d][\w$#]*+")
 _GIVES_ROWS = re.compile(r"(?i)[\s(]*+(?:SELECT|WITH|VALUES|TABLE)\b|.*\bRETURNING\b", re.DOTALL)
+_RETURNS_ROWS = re.compile(r"(?i)RETURN\s+(?:QUERY|NEXT|TABLE)\b")
 _INTO = re.compile(r"(?i)\bINTO\b")
 _NAME = re.compile(r"""[\w$#@."`\[\]]+(?:-[\w$#@."`\[\]]+)*""")
 
@@ -141,6 +145,7 @@ class _Expansion:
         self._runs: dict[Frame, _Run] = {}
         self._borrowed: dict[Defined, None] = {}
         self._repeats: set[object] = set()
+        self._open_routines = 0
         self._statements_left = MAX_EXPANDED_STATEMENTS
         self._fillers: dict[str, set[int]] = {}
         for number, defined in self._own.items():
@@ -160,13 +165,15 @@ class _Expansion:
 
     def _alone(self, defined: Defined, line: int | None = None) -> Slots:
         """Expand a routine with no arguments given, once."""
-        if defined.frame is None:
+        if defined.frame is None and self._open_routines < _MOST_OPEN_ROUTINES:
+            self._open_routines += 1
             site = _Site()
             if defined.routine.is_borrowed:
                 site = _Site(1, line=line, context=defined.context, is_echo=True)
             run = self._start(defined.routine, defined.pieces, site, defined)
             defined.frame = run.frame
             defined.expanded = self._expand(run)
+            self._open_routines -= 1
         return defined.expanded or []
 
     def _start(
@@ -183,6 +190,7 @@ class _Expansion:
             for call in run.calls[-1]:
                 called = self._known.called(call, routine)
                 filled = [*(n for each in called for n in _outputs(each, call).values()), *shared]
+                filled = [name for name in filled if name != call.fills]
                 frame.outputs.update(((index, name), None) for name in filled if called)
         return run
 
@@ -253,7 +261,8 @@ class _Expansion:
                     return None
             unseen = built_ins.why_unseen(call, is_undefined=self._known.is_exhaustive)
             return replace(piece, unseen=unseen) if unseen else None
-        fitting = [each for each in named if each.matched(call) is not None] or named
+        fitting = [each for each in named if each.is_satisfied_by(call)]
+        fitting = fitting or [each for each in named if each.matched(call) is not None] or named
         for each in fitting:
             self._alone(each, run.site.line or piece.line)
         callee = fitting[0]
@@ -269,7 +278,8 @@ class _Expansion:
                 into += self._copy(run, index, call, callee, is_dynamic)
                 callee.is_copied = True
                 is_inserted = inserts and any(each.text.startswith(piece.text) for each in into)
-                return replace(piece, kind=PieceKind.TEXT) if is_inserted else None
+                is_told = is_inserted or RETURNED in _outputs(callee, call)
+                return replace(piece, kind=PieceKind.TEXT) if is_told else None
         for each in fitting:
             each.is_missed = True
             if each.routine.is_borrowed and _may_pass_data(call):
@@ -300,6 +310,8 @@ class _Expansion:
                 return []
             self._repeats.add((callee, call, caller.site.context))
         pieces: Sequence[Piece] = callee.pieces
+        if RETURNED in outputs:
+            pieces = [_as_result(each, _result_of(caller.frame)) for each in pieces]
         if piece.runs:
             pieces = [_inserted(each, piece.runs.insert) for each in pieces]
         is_own = is_dynamic or piece.runs is not None
@@ -313,7 +325,8 @@ class _Expansion:
             folded=None,
             calling=(*caller.site.calling, callee),
         )
-        routine = replace(callee.routine, run=next(self._folding.numbers))
+        variables = callee.routine.variables | {_result_of(caller.frame)}
+        routine = replace(callee.routine, variables=variables, run=next(self._folding.numbers))
         run = self._start(routine, pieces, site, callee)
         given = callee.matched(call) or {}
         entry = self._enter(caller, index, run, given, call.source)
@@ -363,12 +376,13 @@ class _Expansion:
         """Give the caller's variables what a run has left in its output parameters."""
         frame, piece = run.frame, caller.frame.pieces[index]
         for parameter, variable in outputs.items():
-            if not frame.exits and not run.site.folded:
+            if not frame.exits and not run.site.folded and parameter != RETURNED:
                 value = partial(
                     self._outside, frame, partial(frame.value, parameter, len(frame.pieces))
                 )
                 caller.frame.outputs[index, variable] = value
             name = f":{parameter}" if f":{parameter}" in frame.routine.variables else parameter
+            name = _result_of(caller.frame) if parameter == RETURNED else name
             query = caller.adopt(_query(piece, name, variable, caller.frame.routine))
             is_skippable = piece.conditional or run.site.is_optional
             yield replace(
@@ -443,9 +457,7 @@ class _Expansion:
     def _read(self, text: str, form: "_Form") -> list[Piece]:
         caller, piece, execution = form.run, form.piece, form.execution
         host, number = caller.frame.routine, next(self._folding.numbers)
-        sigil = (
-            "@" if caller.frame.is_tsql else ":" if caller.frame.syntax.name == "snowflake" else ""
-        )
+        sigil = caller.frame.sigil
         bound: dict[str, Unknown] = {}
 
         def bind(unknown: Unknown) -> str:
@@ -601,8 +613,26 @@ def _inserted(piece: Piece, insert: str) -> Piece:
     return replace(piece, text=f"{insert} {piece.text}") if _gives_rows(piece) else piece
 
 
+def _result_of(frame: Frame) -> str:
+    return f"{frame.sigil}hw_result"
+
+
+def _as_result(piece: Piece, variable: str) -> Piece:
+    """Make a RETURN fill a variable, as one of the ways in which its function may end."""
+    if piece.assigns != (RETURNED,):
+        return piece
+    return replace(
+        piece, kind=PieceKind.STATEMENT, assigns=(variable,), conditional=True, is_silent=True
+    )
+
+
 def _outputs(callee: Defined, call: Call) -> dict[str, str]:
     """The variable that takes each output parameter."""
+    routine = callee.routine
+    if call.fills and not routine.outputs and not routine.returns_constants:
+        returns = [piece for piece in callee.pieces if piece.assigns == (RETURNED,)]
+        if returns and not any(_RETURNS_ROWS.match(piece.written) for piece in callee.pieces):
+            return {RETURNED: call.fills}
     given = (callee.matched(call) or {}).items()
     return {
         name: plain(argument.value)

@@ -73,7 +73,7 @@ class Folder:
         if not signs:
             return self._term(expression)
         bounds = zip([-1, *signs], [*signs, len(expression)], strict=True)
-        terms = [expression[left + 1 : right] for left, right in bounds]
+        terms = [expression[left + 1 : right] for left, right in bounds if right > left + 1]
         sums = any(expression[index].key == "+" for index in signs)
         if sums and any(len(term) == 1 and term[0].kind is Kind.NUMBER for term in terms):
             return self._unknown(expression)

@@ -1,7 +1,7 @@
 """One run of a routine, and the texts that its variables may hold at each statement."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -57,6 +57,8 @@ class Folding:
     values: Mapping[str, str]
     budget: Budget = field(default_factory=Budget)
     unknowns: list[Unknown] = field(default_factory=list)
+    #: By a condition's key: what it comes to under some choices, if its variables tell.
+    outcomes: dict[Hashable, Callable[[Choices], bool | None]] = field(default_factory=dict)
     numbers: Iterator[int] = field(default_factory=lambda: count(1_000_000))
 
     def unknown_of(self, part: str) -> Unknown:
@@ -99,6 +101,11 @@ class Frame:
         marked = any(name.startswith("@") for name in self.routine.variables)
         return self.syntax.name == "tsql" or (marked and not self.syntax.name)
 
+    @property
+    def sigil(self) -> str:
+        """What stands before a variable's name in a statement."""
+        return "@" if self.is_tsql else ":" if self.syntax.name == "snowflake" else ""
+
     @cached_property
     def _variables(self) -> set[str]:
         return {*map(plain, self.routine.variables), *self.arguments}
@@ -135,7 +142,8 @@ class Frame:
         return name in self.arguments
 
     def last_filled(self, name: str, index: int) -> int:
-        return bisect_left(self._fillers.get(name, ()), index)
+        names = {name, name.partition(".")[0]}
+        return sum(bisect_left(self._fillers.get(each, ()), index) for each in names)
 
     def returned_by(self, call: Tokens, folder: Folder) -> list[Option] | None:
         return self.folding.returned(call, folder)
@@ -146,7 +154,18 @@ class Frame:
         if choices is None:
             return []
         options = under(choices, Folder(self, index).fold(self.folding.tokens(expression)))
+        # SQL under a switch that the script turns off is still read, as static SQL is.
+        options = list(filter(self._can_occur, options)) or options
         return limited(self._still_running(options, index))
+
+    def _can_occur(self, option: Option) -> bool:
+        """Whether each condition on the way to a text agrees with what its variables then hold."""
+        outcomes = self.folding.outcomes
+        return all(
+            outcomes[key](option.choices) in (None, side)
+            for key, side in option.choices.items()
+            if key in outcomes
+        )
 
     @cached_property
     def exits(self) -> list[int]:

@@ -22,6 +22,10 @@ class NotFoldable(Exception):
     """The function's result cannot be told from what is known of its arguments."""
 
 
+class _Fails(Exception):
+    """The engine raises an error for these arguments, so nothing is run."""
+
+
 def concatenated(parts: Texts, syntax: Syntax) -> Text:
     """Join texts as the dialect's operator does."""
     if None in parts and syntax.name != "oracle":
@@ -79,10 +83,13 @@ def _format(given: Texts, syntax: Syntax) -> Text:
         if found[3] == "L":
             return "NULL" if value is None else literal(value, syntax)
         if found[3] == "I" and value is None:
-            raise NotFoldable
+            raise _Fails
         return _identifier(value or "") if found[3] == "I" else value or ""
 
-    return _FORMAT.sub(filled, template)
+    try:
+        return _FORMAT.sub(filled, template)
+    except _Fails:
+        return None
 
 
 def _replace(given: Texts, syntax: Syntax) -> Text:

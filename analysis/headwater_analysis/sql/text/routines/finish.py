@@ -81,6 +81,7 @@ def _routine(scope: Scope, number: int, earlier: dict[Scope, Routine]) -> Routin
         number,
         outputs=frozenset(scope.outputs),
         results=frozenset(scope.results),
+        returns_constants=bool(scope.returns) and all(scope.returns),
         defaults=tuple(scope.defaults.items()),
         outer=earlier[scope.parent].number if scope.parent in earlier and scope.parent else 0,
         inherited=variables - scope.variables,

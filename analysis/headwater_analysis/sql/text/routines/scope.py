@@ -18,6 +18,7 @@ _WHOLE_RECORD = re.compile(r"\b(\w++)\.\*")
 _READS_A_TABLE = re.compile(r"(?is)\(*\s*(?:(?:SELECT|WITH)\b.*?\bFROM\b(?!\s+dual\b)|TABLE\b)")
 _STORES = re.compile(r"(?i)'[^']*'|\b(INTO|UPDATE\s+\S+\s+SET|DELETE\s+FROM)\b")
 _TO_A_PROGRAM = "The rows go to a program, and where that puts them is not known."
+_CURSOR_ATTRIBUTES = ("ROWCOUNT", "FOUND", "NOTFOUND", "ISOPEN")
 _TRIGGER_ROWS = ("NEW", "OLD")
 #: A loop inside more than so many is read as a part of the one around it.
 _DEEPEST_LOOP = 3
@@ -26,6 +27,14 @@ _DEEPEST_LOOP = 3
 def _is_shown(sql: str) -> bool:
     """Whether a client would print rows of a table for this statement."""
     return _READS_A_TABLE.match(sql) is not None and not any(_STORES.findall(sql))
+
+
+def _cursor_attribute(tokens: Tokens, index: int) -> str:
+    """Spell `c%ROWCOUNT` and the like as NULL, token by token. Empty for any other token."""
+    for offset, spelling in enumerate(("NULL", " ", " ")):
+        if index >= offset and key_at(tokens, index - offset + 1) == "%":
+            return spelling if key_at(tokens, index - offset + 2) in _CURSOR_ATTRIBUTES else ""
+    return ""
 
 
 @dataclass(slots=True)
@@ -97,6 +106,8 @@ class Scope:
     branch: Branch | None = None
     arm: Arm | None = None
     labels: int = 0
+    #: For each RETURN with a value: whether that and the way to it are constant.
+    returns: list[bool] = field(default_factory=list)
     #: Where the client sends the rows of the script's own queries.
     output: Output | None = None
     #: The conditions of the open IFs and WHILEs.
@@ -248,7 +259,9 @@ class Scope:
                 following = key_at(tokens, index + 1)
                 if following in _TRIGGER_ROWS or following in self.renames:
                     continue
-            if before != "." and token.key in self.renames:
+            if self.language is Language.PLSQL and (about := _cursor_attribute(tokens, index)):
+                parts.append(about.strip())
+            elif before != "." and token.key in self.renames:
                 parts.append(self.renames[token.key])
             elif add_colons and token.kind is Kind.WORD and before not in (".", ":", "::"):
                 name = self.spelled(token)

@@ -30,6 +30,7 @@ _MOVES_NOTHING = words(
 _SILENT_PACKAGES = words("DBMS_OUTPUT DBMS_STATS DBMS_APPLICATION_INFO RAISE_APPLICATION_ERROR")
 _INTO_A_TABLE = words("INSERT MERGE REPLACE IGNORE ALL OVERWRITE ERRORS")
 _NOT_A_VARIABLE = words("OUTFILE DUMPFILE TEMP TEMPORARY UNLOGGED TABLE")
+_CONSTANTS = words("NULL TRUE FALSE")
 _WRITES = words("INSERT UPDATE DELETE MERGE")
 
 
@@ -140,6 +141,9 @@ def _return(scope: Scope, tokens: Tokens) -> None:
             scope.add(scope.render(rest), tokens[0].start)
     elif any(token.key in ("SELECT", "FROM") for token in rest):
         scope.add("SELECT " + scope.render(rest, expression=True), tokens[0].start)
+    if rest:
+        is_constant = all(token.kind not in NAME_KINDS or token.key in _CONSTANTS for token in rest)
+        scope.returns.append(is_constant and not scope.all_guards())
     if rest and key_at(tokens, 1) not in ("QUERY", "NEXT"):
         value = "SELECT " + scope.render(rest, expression=True)
         scope.add(value, tokens[0].start, kind=PieceKind.TEXT, assigns=[RETURNED])
