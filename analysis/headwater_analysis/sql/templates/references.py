@@ -24,6 +24,7 @@ _EVERYWHERE = (
     rf"(?<!\$)\$\((?P<sqlcmd>{_NAME})\)",
     r"\{\{\s*+\.?(?P<tag>[A-Za-z_][\w .-]{0,200}?)\s*+\}\}",
     rf"<%=?\s*+(?P<angled>{_NAME}(?:\.{_NAME})*+)\s*+%>",
+    rf"(?<![@\w])@(?P<built>{_NAME})@(?![\w@])",
     rf"%\((?P<bound>{_NAME})\)[sd]",
     rf"\{{(?P<formatted>{_NAME}(?:\.{_NAME})*+|\d?)(?::\s*+Identifier)?\}}",
     rf"(?<![^\W_])(?<!\$)\$(?P<shell>{_NAME})(?!\$(?!\w*\.))",
@@ -58,6 +59,9 @@ _TSQL_WORDS = (
     "to_id",
 )
 _XML_METHOD = re.compile(r"\.(?:nodes|value|query|exist|modify)\s*\(")
+_IS_PATH = re.compile(
+    r"""\w?['"](?:\w+://|[/~]|\.\.?/|\{+[\w .]+\}+/|[^\s\\]*\.[a-z]\w{1,7}['"])"""
+)
 _HOLDS_SQL = re.compile(rf"""\w?['"]+[\s(]*+{STARTER}\s""")
 _TABLE_NAME = re.compile(r"""(?:[\w.$-]|"[^"]*+"|`[^`]*+`)++""")
 _DEFINE_OFF = re.compile(r"(?im)^\s*SET\s+(?:DEF(?:INE)?|SCAN)\s+OFF")
@@ -86,7 +90,7 @@ def substitute(
 
 @cache
 def _references(syntax: Syntax) -> re.Pattern[str]:
-    forms, firsts = [*_EVERYWHERE], "${<%"
+    forms, firsts = [*_EVERYWHERE], "${<%@"
     for form, first, applies in (
         (_AMPERSAND, "&", syntax.name in ("oracle", "snowflake", "")),
         (_COLON, ":", Client.PSQL in syntax.clients),
@@ -192,13 +196,11 @@ class _Substitution:
                 return within is _Within.CODE and self._is_in_name(found)
             case "formatted":
                 # Braces in a string are mostly an array, a JSON path or a regular expression.
-                return (
-                    is_set
-                    or not in_plain_string
-                    or ("/" in self._string and "\\" not in self._string)
-                )
+                return is_set or not in_plain_string or bool(_IS_PATH.match(self._string))
             case "tag":
-                return is_set or not in_plain_string or "/" in self._string
+                return is_set or not in_plain_string or bool(_IS_PATH.match(self._string))
+            case "built":
+                return is_set or within is not _Within.STRING or self._is_in_name(found)
             case "shell" if within is _Within.NAME:
                 return is_set or (self._string[0] == "`" and "." in self._string)
             case "shell" if within is _Within.STRING:
@@ -206,7 +208,9 @@ class _Substitution:
             case "shell":
                 is_own = self._syntax.name in ("snowflake", "duckdb", "sqlite")
                 is_name = self._is_in_name(found) and name.lower() not in _TSQL_WORDS
-                return (is_set and not is_own) or is_name
+                # As in SQL Server's `__$operation`, a name may hold the sign.
+                is_letter = before in ("_", "#") and not name.isupper()
+                return (is_set and not is_own) or (is_name and not is_letter)
             case "ampersand":
                 if self._is_define_off or (in_plain_string and not is_set and "&&" not in found[0]):
                     return False
