@@ -18,7 +18,7 @@ from headwater_graph.model.urn import is_urn
 FILE_NAMES = ("headwater.yml", "headwater.yaml")
 
 _SOURCE_KEYS = (
-    *("name", "target", "password", "connector", "dialect", "as"),
+    *("name", "target", "password", "connector", "dialect", "as", "vars"),
     *("sample", "full", "billed", "every", "watch", "queue"),
 )
 #: As in `host=db password=...` or `ann:secret@db`, which would be taken for a path.
@@ -97,6 +97,7 @@ def _request(name: str | None, entry: Entry) -> Json:
         "connector": optional("connector", Entry.text),
         "dialect": optional("dialect", Entry.text),
         "runsIn": optional("as", lambda each: targets.database_of(_without_secrets(each))),
+        "variables": optional("vars", _variables),
         "sample": optional("sample", Entry.flag),
         "full": optional("full", Entry.flag),
         "billed": optional("billed", Entry.flag),
@@ -132,6 +133,15 @@ def _without_secrets(entry: Entry) -> str:
     if "${" in address:
         raise entry.fault("has a ${NAME} that is no password or token: only those are replaced.")
     return text
+
+
+def _variables(entry: Entry) -> list[str]:
+    settings = []
+    for name, value in entry.fields().items():
+        if not value.is_text:
+            raise value.fault("must be a text. Write a list as JSON, in quotes.")
+        settings.append(f"{name}={value.node.value}")
+    return settings
 
 
 def _queue(entry: Entry) -> str:

@@ -7,6 +7,7 @@ from shlex import quote
 from typing import Any
 
 from headwater_analysis.detection.pseudonyms import Pseudonyms
+from headwater_analysis.detection.variables import blanked_variables
 from headwater_graph.common.credentials import CannotUnseal, Credentials, Keyring, split_credentials
 from headwater_graph.common.errors import Conflict, InvalidInput
 from headwater_graph.model.platforms import platform_of
@@ -33,6 +34,8 @@ class ScanRequest:
     dialect: str | None = None
     #: A URN or a connection URL.
     runs_in: str | None = field(default=None, repr=False)
+    #: Each as `name=value`. They replace all that the source had.
+    variables: list[str] | None = field(default=None, repr=False)
     sample: bool | None = None
     full: bool | None = None
     billed: bool | None = None
@@ -133,8 +136,13 @@ def blanked_config(database: Database, config: SourceConfig) -> SourceConfig:
     """Blank the sensitive values in a path. The worker gets them back from a sealed original."""
     pseudonyms = Pseudonyms.of(database.keyring)
     address = originals.keep(database, pseudonyms.text(config.address), config.address)
+    values = blanked_variables(filter(str.strip, config.variables or ()), pseudonyms.text)
     return replace(
-        config, address=address, runs_in=config.runs_in and pseudonyms.text(config.runs_in)
+        config,
+        address=address,
+        runs_in=config.runs_in and pseudonyms.text(config.runs_in),
+        variables=config.variables
+        and [f"{name}={value}" for name, value in sorted(values.items())],
     )
 
 
@@ -171,6 +179,7 @@ def _read(database: Database, keyring: Keyring, request: ScanRequest) -> tuple[s
         str(database_urn(request.runs_in)) if request.runs_in else None,
         request.sample,
         full=request.full or None,
+        variables=request.variables,
     )
     config = blanked_config(database, config)
     return checked_name(request.name, config.address), config

@@ -64,7 +64,9 @@ def _edited(keyring: Keyring, earlier: SourceConfig, changes: Mapping[str, Any])
     if not target:
         raise InvalidInput("A source needs a target: a connection URL, or a path.")
     address, given = read_target(target, changes.get("password"))
-    fields = {key: changes[key] or None for key in ("connector", "dialect") if key in changes}
+    fields = {
+        key: changes[key] or None for key in ("connector", "dialect", "variables") if key in changes
+    }
     if "runs_in" in changes:
         fields["runs_in"] = str(database_urn(changes["runs_in"])) if changes["runs_in"] else None
     if "sample" in changes:

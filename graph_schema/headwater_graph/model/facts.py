@@ -172,6 +172,8 @@ class Unit:
     seen_at: int | None = None
     #: A `*` in it was not expanded, since it ran before the table's columns were known.
     predates_columns: bool = False
+    #: For each statement and variable that it lacks: the name, and whether it lacks only variables.
+    unset: tuple[tuple[str, bool], ...] = ()
 
 
 def content_name(content: str) -> Urn:

@@ -109,6 +109,8 @@ class ScriptRecord:
     fills_as: LineageKind | None = None
     #: The account that ran it. Each table that it reads gets a USAGE edge to this one.
     reader: Urn | None = None
+    #: For a file that may be a template: the values that were given, each as `name=value`.
+    variables: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ import typer
 from headwater import targets
 from headwater.cli.lists import source_list
 from headwater.cli.mutations import mutate
-from headwater.cli.options import AsJson
+from headwater.cli.options import AsJson, Variables
 from headwater.cli.output import show
 from headwater.cli.sources.render_jobs import scan_summary
 from headwater.cli.sources.waiting import wait_for
@@ -18,7 +18,7 @@ from headwater.jobs import JOB_FIELDS
 from headwater_graph.model.urn import is_urn
 
 _FIELDS = """
-  id name platform target dialect runsIn ceiling scannedAt assetCount relationshipCount
+  id name platform target dialect runsIn variables ceiling scannedAt assetCount relationshipCount
   sample full billed queue refresh { policy everyMinutes watch nextAt stale reason
     missingCount keptUntil missing { urn kind objects since detail } }
   lastJob { id kind state error }
@@ -104,6 +104,7 @@ def edit(
     ] = None,
     runs_in: RunsIn = None,
     dialect: Dialect = None,
+    variables: Variables = None,
     connector: ConnectorName = None,
     sample: Sample = None,
     full: Annotated[
@@ -123,6 +124,7 @@ def edit(
         "password": _asked_password() if password == "-" else password,
         "runsIn": runs_in and targets.database_of(runs_in),
         "dialect": dialect,
+        "variables": variables or None,
         "connector": connector,
         "sample": sample,
         "full": full,

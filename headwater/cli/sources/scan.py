@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from headwater import targets
-from headwater.cli.options import AsJson
+from headwater.cli.options import AsJson, Variables
 from headwater.cli.output import show, tell
 from headwater.cli.sources.commands import (
     Billed,
@@ -50,6 +50,7 @@ def scan(
     ] = None,
     dialect: Dialect = None,
     runs_in: RunsIn = None,
+    variables: Variables = None,
     sample: Sample = None,
     full: Annotated[
         bool, typer.Option("--full", help="Read every row of every table, this once.")
@@ -72,6 +73,7 @@ def scan(
     options = {
         "dialect": dialect,
         "runsIn": targets.database_of(runs_in) if runs_in else None,
+        "variables": variables or None,
         "sample": sample,
         "full": full or None,
         "connector": connector,

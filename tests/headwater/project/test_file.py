@@ -20,6 +20,7 @@ sources:
     as: postgres://db/shop
     watch: false
     dialect:
+    vars: {zone: raw, year: 007, suffix: ""}
   exports: ../exports
 monitors: []
 """
@@ -37,7 +38,7 @@ def test_paths_are_read_from_the_files_folder(tmp_path, encoding):
     assert read(tmp_path, FILE.replace("\n", "\r\n"), encoding) == [
         {"name": "007", "target": shop, "billed": True, "everyMinutes": 360},
         {"name": "etl", "target": f"{tmp_path}/sql/café", "watch": False}
-        | {"runsIn": "postgres://db/shop"},
+        | {"runsIn": "postgres://db/shop", "variables": ["zone=raw", "year=007", "suffix="]},
         {"name": "exports", "target": f"{tmp_path.parent}/exports"},
     ]
 

@@ -105,6 +105,7 @@ _READERS: dict[str, Any] = dict.fromkeys(_URN_FIELDS, Urn.parse) | {
     "relationship_class": RelationshipClass,
     "method": Method,
     "search_path": tuple,
+    "variables": tuple,
     "fills_as": LineageKind,
 }
 _OWN_READERS: dict[str, dict[str, Any]] = {

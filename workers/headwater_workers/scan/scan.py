@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import cache
 
+from headwater_analysis.sql.unset import unset_summary
 from headwater_connectors.kit.addresses import local_path
 from headwater_connectors.kit.base import Connector
 from headwater_graph.common.credentials import Keyring
@@ -210,6 +211,7 @@ def _write(
         if writer.has_staged
         else stored.values()
     )
+    run.warn(unset_summary(need for unit in current for need in unit.unset))
     warned = (unit for unit in current if unit.warnings)
     reported = (unit for unit in warned if not unit.observed or unit.key in spool.observed)
     run.warn(warning for unit in sorted(reported, key=lambda u: u.key) for warning in unit.warnings)

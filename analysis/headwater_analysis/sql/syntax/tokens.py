@@ -166,9 +166,10 @@ class Tokens:
 
     def take_name(self) -> Name:
         """Take a dotted name. T-SQL's `db..t` has an empty part."""
-        if self.has(self.at, "IDENTIFIER", "(", STRING, ")"):
+        is_spelled = self.has(self.at, "IDENTIFIER", "(", STRING, ")")
+        if is_spelled and (name := name_in(self.items[self.at + 2].text, self.rules)):
             self.at += 4
-            return name_in(self.items[self.at - 2].text, self.rules)
+            return name
         if self.peek() == STRING:
             return (self.take_word(),)
         if not _NAME_START.match(self.peek()) or self.has(self.at, "IDENTIFIER", "("):

@@ -31,6 +31,11 @@ class ScanInput:
     runs_in: str | None = strawberry.field(
         default=None, description="The URN or connection URL of the database that SQL files run in."
     )
+    variables: list[str] | None = strawberry.field(
+        default=None,
+        description="Values for the variables in SQL files, each as `name=value`. They replace "
+        "all that the source had, and are blanked like any text.",
+    )
     sample: bool | None = strawberry.field(
         default=None, description="Whether to sample values. By default yes, unless it is billed."
     )
@@ -72,6 +77,7 @@ class SourceChanges:
     connector: str | None = strawberry.UNSET
     dialect: str | None = strawberry.UNSET
     runs_in: str | None = strawberry.UNSET
+    variables: list[str] | None = strawberry.UNSET
     sample: bool | None = strawberry.UNSET
     full: bool | None = strawberry.UNSET
     billed: bool | None = strawberry.UNSET

@@ -57,6 +57,7 @@ class Source:
     declared_in: str | None = strawberry.field(description="The headwater.yml that declares it.")
     dialect: str | None
     runs_in: str | None = strawberry.field(description="The database that its SQL files run in.")
+    variables: list[str] = strawberry.field(description="For its SQL files, each as `name=value`.")
     ceiling: Method | None = strawberry.field(description="The strongest method that it may use.")
     scanned_at: datetime | None
     sample: bool | None = strawberry.field(description="Null where its connector decides.")
@@ -83,6 +84,7 @@ class Source:
             declared_in=source.declared_in or None,
             dialect=config.dialect if config else None,
             runs_in=config.runs_in if config else None,
+            variables=(config.variables or []) if config else [],
             sample=config.sample if config else None,
             full=bool(config and config.full),
             awaits_scan=source.state is SourceState.NEW or source.declared is not None,

@@ -18,7 +18,9 @@ from headwater_graph.store.db.database import Database, Row, Runner, Transaction
 from headwater_graph.store.facts.observations import to_sightings
 
 _CURRENT = "u.until IS NULL"
-_SUMMARY = "[u.key, u.subject, u.digest, u.lastRead, u.warnings, u.sightings, u.predatesColumns]"
+_SUMMARY = (
+    "[u.key, u.subject, u.digest, u.lastRead, u.warnings, u.sightings, u.predatesColumns, u.unset]"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,7 @@ class UnitSummary:
     warnings: tuple[str, ...]
     sightings: Sightings | None = None
     predates_columns: bool = False
+    unset: tuple[tuple[str, bool], ...] = ()
 
     @property
     def observed(self) -> bool:
@@ -59,7 +62,7 @@ def summaries(runner: Runner, source_id: str) -> list[UnitSummary]:
 
 
 def with_warnings(runner: Runner, source_id: str) -> list[UnitSummary]:
-    found = _of_source(runner, source_id, _SUMMARY, "AND u.warnings IS NOT NULL")
+    found = _of_source(runner, source_id, _SUMMARY, "AND coalesce(u.warnings, u.unset) IS NOT NULL")
     return [_to_summary(*unit) for unit in found]
 
 
@@ -196,6 +199,7 @@ def _to_summary(
     warnings: list[str] | None,
     sightings: list[int] | None,
     predates_columns: bool | None,
+    unset: str | None,
 ) -> UnitSummary:
     return UnitSummary(
         key,
@@ -205,4 +209,5 @@ def _to_summary(
         tuple(warnings or ()),
         to_sightings(sightings),
         bool(predates_columns),
+        tuple(map(tuple, json.loads(unset))) if unset else (),
     )

@@ -42,6 +42,8 @@ class SourceConfig:
     billed: bool | None = None
     #: Each scan that looks at values reads every row.
     full: bool | None = None
+    #: For the variables in its SQL files: each as `name=value`, blanked, and in order of name.
+    variables: list[str] | None = None
 
     def encode(self) -> str:
         return json.dumps(asdict(self))

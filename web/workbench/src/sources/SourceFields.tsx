@@ -11,6 +11,7 @@ export const SettingsFields = graphql(`
     declaredIn
     runsIn
     dialect
+    variables
     sample
     full
     billed
@@ -96,6 +97,22 @@ export function SourceFields({ source, onChange }: { source?: Settings; onChange
           />
         </Field>
       </div>
+      <Field
+        label="Variables"
+        hint={
+          <>
+            For templates in SQL files: one <code>name=value</code> to a line.
+          </>
+        }
+      >
+        <textarea
+          name="variables"
+          rows={2}
+          defaultValue={source?.variables.join("\n") ?? ""}
+          placeholder="schema=sales"
+          spellCheck={false}
+        />
+      </Field>
       <Check
         name="billed"
         label="Billed: query it only when someone asks"

@@ -31,12 +31,14 @@ const TestConnection = graphql(`
 `);
 
 export function inputOf(values: Values) {
+  const variables = values("variables");
   return {
     target: values("target"),
     password: values("password", { exact: true }) || null,
     name: values("name") || null,
     dialect: values("dialect") || null,
     runsIn: values("runsIn") || null,
+    variables: variables ? variables.split(/\s*\n\s*/) : null,
     everyMinutes: Number(values("every")) || null,
     // Unticked leaves it to the connector, so that a warehouse stays billed.
     billed: values("billed") ? true : null,

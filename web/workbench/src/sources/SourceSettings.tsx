@@ -23,12 +23,23 @@ const RemoveSource = graphql(`
 `);
 
 /** The form's values for a source, in the terms of an edit. */
-function shown({ name, target, runsIn, dialect, sample, full, billed, refresh }: Settings) {
+function shown({
+  name,
+  target,
+  runsIn,
+  dialect,
+  variables,
+  sample,
+  full,
+  billed,
+  refresh,
+}: Settings) {
   return {
     name,
     target,
     runsIn,
     dialect,
+    variables: variables.length ? variables : null,
     billed,
     full,
     everyMinutes: refresh.everyMinutes,
@@ -49,7 +60,9 @@ function changesOf(source: Settings, values: Values) {
     watch: !!values("watch"),
   };
   const changes = Object.fromEntries(
-    Object.entries(now).filter(([key, value]) => value !== before[key]),
+    Object.entries(now).filter(
+      ([key, value]) => JSON.stringify(value) !== JSON.stringify(before[key]),
+    ),
   );
   return {
     ...changes,
