@@ -264,6 +264,34 @@ def test_duckdb_types_and_macros(duck):
     assert duck.sample()["t"].rows == [(f"{{'pan': {CARD}}}", b"ab", "infinity", "[1, 2]", 7)]
 
 
+def test_postgres_streams_every_kind_of_value_and_stops_when_it_must(pg, monkeypatch):
+    pg.run(f"""
+        CREATE TABLE t (a text, b bytea, c numeric(20, 2), d float8, e bool, f jsonb);
+        INSERT INTO t VALUES (E'é,"\\r\\n', 'ab', {CARD}, 'Infinity', true, '{{"k": 1}}'),
+            ('', '', 1.5, 0.1, false, 'null'), (NULL, NULL, NULL, NULL, NULL, NULL);
+        CREATE VIEW failing AS SELECT 1 / (3 - n) AS a FROM generate_series(1, 5) n;
+        CREATE VIEW silent AS SELECT pg_sleep(60)::text AS a;
+        CREATE VIEW endless AS SELECT generate_series(1, 1e15::bigint) AS a, repeat('x', 999) AS b;
+    """)
+    tables, batches = pg.tables(), pg.connector.batches
+    assert streamed(batches(tables["t"])) == {
+        "a": ['é,"\r\n', "", None],
+        "b": [b"ab", b"", None],
+        "c": [CARD, "1.50", None],
+        "d": [float("inf"), 0.1, None],
+        "e": [True, False, None],
+        "f": ['{"k": 1}', "null", None],
+    }
+    assert list(pg.connector.column_values(tables["t"], "a")) == ['é,"\r\n', "", None]
+    with pytest.raises(ScanError, match="DivisionByZero"):
+        list(batches(tables["failing"]))
+    with closing(batches(tables["endless"])) as endless:
+        assert len(next(endless)["a"]) > 1000
+    monkeypatch.setenv("HEADWATER_STATEMENT_TIMEOUT_SECONDS", "0.5")
+    with pytest.raises(ScanError, match="took over"):
+        list(batches(tables["silent"]))
+
+
 def test_postgres_kinds_of_relation(pg):
     pg.run("""
         CREATE TABLE parent (n int) PARTITION BY RANGE (n);

@@ -12,7 +12,6 @@ from psycopg.rows import tuple_row
 from headwater_analysis.detection import MAX_TEXT_LENGTH
 from headwater_connectors.databases.postgres.snapshot import Snapshot
 from headwater_connectors.kit.base import Sample, ScanError
-from headwater_connectors.kit.batching import by_column
 from headwater_connectors.kit.relational.failures import (
     DENIED,
     GONE,
@@ -99,14 +98,21 @@ class PostgresRows(RowReader):
         )
 
     def every_row(self, table: AssetRecord, columns: Sequence[str]) -> Generator[Batch, None, None]:
-        with self._reading(_READING | self._search_path(table)) as cursor:
+        # Arrow is slow to load, and a sample does not need it.
+        from headwater_connectors.databases.postgres.copying import copied_batches
+
+        # A table takes as long as it takes, and only the wait for its next rows is limited.
+        unlimited = {"statement_timeout": "0"}
+        with self._reading(_READING | unlimited | self._search_path(table)) as cursor:
             found = _describe(cursor, table, columns)
             if len(found.types) < len(columns):
                 raise RowsUnreadable(GONE if found.shows_places else DENIED, maybe_one_column=True)
-            values = ", ".join(_whole_value(*each) for each in found.types.items())
+            values = ", ".join(_copied_value(*each) for each in found.types.items())
             query = marked_as_ours(f"SELECT {values} FROM {found.name} AS t")
-            cursor.execute(f"DECLARE every_row NO SCROLL CURSOR FOR {query}".encode())
-            yield from by_column(lambda rows: _fetch(cursor, f"FETCH {rows} FROM every_row"))
+            patience = self._settings.statement_timeout_seconds
+            yield from copied_batches(
+                cursor.connection, query, list(found.types.values()), patience
+            )
 
     def one_row(self, table: AssetRecord, expressions: str) -> Rows:
         query = f"SELECT {expressions} FROM {quoted(*table.urn.segments[-2:])} LIMIT 2"
@@ -181,6 +187,15 @@ def _whole_value(column: str, type_name: str | None) -> str:
         return name
     # A cast could run a user's function, and the driver refuses some dates; concat only prints.
     return f"nullif(concat({name}), '')"
+
+
+def _copied_value(column: str, type_name: str | None) -> str:
+    whole = _whole_value(column, type_name)
+    if type_name != "numeric":
+        return whole
+    # It arrives as text, in which a long identifier must not end in ".00".
+    is_identifier = f"abs({whole}) >= 1e6 AND {whole} = trunc({whole})"
+    return f"CASE WHEN {is_identifier} THEN trunc({whole}) ELSE {whole} END"
 
 
 def _some_rows(cursor: psycopg.Cursor[Any], table: _Table, rows: int) -> tuple[Rows, int | None]:
