@@ -6,6 +6,7 @@
 import argparse
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -87,7 +88,7 @@ def time_ledger(client: Client, folder: Path, tables: int) -> None:
     follow(client, start_scan(client, target=str(folder / "wide.duckdb"), sample=False))
     print(f"{tables:,} tables, {5 * tables:,} assets")
     for title, query in _QUESTIONS.items():
-        best = min(_timed(lambda q=query: client.query(q), float)[0] for _ in range(5))
+        best = min(_timed(partial(client.query, query), float)[0] for _ in range(5))
         print(f"{title}: {best:.2f} s")
 
 

@@ -164,6 +164,17 @@ def test_sampling(mysql):
     assert sampled(mysql.connector()) == found
     values = mysql.connector().column_values(mysql.scan().assets["keyed"], "n")
     assert list(values) == [*range(1, 1001)]
+    totals = [
+        (found[name].total > 100, found[name].total_is_estimate) for name in ("keyed", "bare")
+    ]
+    assert totals == [(True, True), (True, False)]
+    mysql.run("CREATE VIEW endless AS SELECT a.n FROM keyed a, keyed b, keyed c, keyed d")
+    tables = mysql.scan().assets
+    [batch] = mysql.connector().batches(tables["o`%s"])
+    assert batch["t"] == ("é" * 20_000,)
+    stream = mysql.connector().batches(tables["endless"])
+    assert next(stream)["n"]
+    stream.close()
 
 
 def test_aggregates_are_read_only_limited_and_quote_no_value(mysql, monkeypatch):

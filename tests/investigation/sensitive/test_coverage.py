@@ -61,7 +61,7 @@ def shop(tmp_path, monkeypatch):
             WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s LIMIT 300)
             SELECT n, iif(n = 150, 'paid by card {CARD}', 'thanks') AS note FROM s;
         CREATE TABLE letters AS SELECT 'my card is {CARD}' AS body;
-        UPDATE letters SET body = body || '{" dear sir" * 2000}';
+        UPDATE letters SET body = '{"dear sir " * 2000}' || body;
         CREATE TABLE small AS SELECT 1 AS a; CREATE TABLE empty (a);
         CREATE VIEW shown AS SELECT a FROM small;
     """)
@@ -78,7 +78,7 @@ def test_what_a_full_scan_found_outlasts_samples_until_every_row_is_read_again(s
         "empty": ("WHOLE", 0, 0),
         "shown": ("NAMES_ONLY", None, None),
     }
-    assert (extents(site), cards(site)) == (sampled, {"body": (1, 1)})
+    assert (extents(site), cards(site)) == (sampled, {})
     assert "long values" in ledger(site)["letters"]["reason"]
     assert "3 of 5 tables and files were not examined whole" in run("exposure CARD_NUMBER")
     assert "(2 only sampled, 1 judged by names only)" in run("trace small.a")
@@ -232,7 +232,7 @@ def test_every_kind_of_entry_by_name_and_by_page(site, run, tmp_path):
     assert site.query(CARDS)["gaps"] == [
         {"asset": {"name": "app.log"}, "reason": "TABLE_LEVEL_ONLY", "beyond": {"name": "planned"}}
     ]
-    assert "in 1 of 3 lines" in run("exposure CARD_NUMBER")
+    assert "in 1 of 3 lines, such as ************6467 (line 2)" in run("exposure CARD_NUMBER")
     assert "in 1 of 3 lines" in run("label show app.log")
     run("label dismiss app.log CARD_NUMBER --note test")
     assert cards(site) == {}

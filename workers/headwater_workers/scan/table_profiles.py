@@ -4,6 +4,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 
 from headwater_analysis.detection import Detector, merged_layouts
+from headwater_analysis.detection.tally import merged_paths
 from headwater_connectors.kit.base import NotSampled, Sample
 from headwater_connectors.kit.relational.policies import ObscuredSample
 from headwater_connectors.kit.relational.samples import CountedSample
@@ -50,6 +51,7 @@ def examine_sample(detector: Detector, asset: AssetRecord, sample: Sample) -> Ta
         for column in asset.columns or ()
         if column.name and column.name in positions
     }
+    columns = {name: _without_places(profile) for name, profile in columns.items()}
     counted = sample if isinstance(sample, CountedSample) else CountedSample.of(sample)
     rows, total, estimated = len(sample.rows), counted.total, counted.total_is_estimate
     obscured = sample.reasons if isinstance(sample, ObscuredSample) else {}
@@ -143,6 +145,17 @@ def _by_name(detector: Detector, asset: AssetRecord, column: ColumnRecord) -> Co
     )
 
 
+def _without_places(profile: ColumnProfile) -> ColumnProfile:
+    """A row's number in a sample says nothing of where it lies in the table."""
+    if not profile.findings and not profile.doubts:
+        return profile
+    findings, doubts = (
+        tuple(replace(each, places=None) for each in some or ())
+        for some in (profile.findings, profile.doubts)
+    )
+    return replace(profile, findings=findings, doubts=doubts or None)
+
+
 def _proven(profile: ColumnProfile) -> ColumnProfile:
     findings = (
         replace(each, among=profile.filled) if each.evidence is Evidence.VALUES else each
@@ -160,6 +173,10 @@ def _with_earlier(profile: ColumnProfile, proven: list[Finding]) -> ColumnProfil
             # The higher rate is shown, so that a few old matches do not hide a flood of new ones.
             is_higher = new.matches * (old.among or 0) > old.matches * profile.filled
             shown = replace(new, among=profile.filled) if is_higher else old
-            findings[old.label] = replace(shown, layouts=merged_layouts([old.layouts, new.layouts]))
+            findings[old.label] = replace(
+                shown,
+                layouts=merged_layouts([old.layouts, new.layouts]),
+                paths=merged_paths([old.paths, new.paths]),
+            )
     doubts = tuple(each for each in profile.doubts or () if each.label not in findings)
     return replace(profile, findings=tuple(findings.values()), doubts=doubts or None)
