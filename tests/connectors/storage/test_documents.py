@@ -89,7 +89,7 @@ def test_word(tmp_path):
         f"<w:p>{run('1')}<mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback></w:p>"
     )
     parts = {f"word/{name}.xml": f"<a>{split}</a>" for name in ("header1", "footnotes", "comments")}
-    document = office("word/document.xml", {"word/document.xml": f"<a>{body}</a>", **parts})
+    document = office("word/document.xml", {**parts, "word/document.xml": f"<a>{body}</a>"})
     assert places(document) == [
         *("line 2", "line 3", "line 4", "a header", "the notes", "the comments")
     ]
@@ -97,6 +97,7 @@ def test_word(tmp_path):
     pictured = office("word/document.xml", {**more, "word/document.xml": split})
     result = scanned(tmp_path, {"letter": document, "pictured.docx": pictured})
     assert with_cards(result) == {"letter", "pictured.docx", "in.csv"}
+    assert result.findings["letter", "", "CARD_NUMBER"].places[0] == "line 2"
     assert result.extents["letter"].examination == "WHOLE"
     assert "images" in result.extents["pictured.docx"].reason
     assert "damaged" in result.extents["pictured.docx"].reason
@@ -120,7 +121,7 @@ def test_open_document_text_and_slides():
     note = "<text:note><text:note-citation>1</text:note-citation></text:note>"
     text = f"<text:p>Card<text:s/>{FIRST}<text:span>{LAST}</text:span>{note}</text:p>"
     document = open_document("text", f"<text:h>Orders</text:h>{text}", {"styles.xml": text})
-    assert places(document) == ["line 3", "a header or a footer"]
+    assert places(document) == ["line 2", "a header or a footer"]
     slides = f"<draw:page/><draw:page>{text}</draw:page>"
     assert places(open_document("presentation", slides)) == ["slide 2"]
 

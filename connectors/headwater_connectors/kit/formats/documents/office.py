@@ -55,7 +55,9 @@ def read_office(package: Zip) -> Iterator[Piece]:
         raise OtherFormat
     if main not in package.parts:
         raise BadFile("it is damaged: its main part is missing")
-    yield from each_part([*first, *(_part(package, name, places) for name in package.parts)])
+    # The body comes first, so that its lines are counted from 1.
+    names = sorted(package.parts, key=lambda name: name != main)
+    yield from each_part([*first, *(_part(package, name, places) for name in names)])
 
 
 def _slide_places(package: Zip, main: str) -> dict[str, str]:

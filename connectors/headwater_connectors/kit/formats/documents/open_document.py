@@ -28,7 +28,7 @@ def read_open_document(package: Zip) -> Iterator[Piece]:
     yield FileType("OpenDocument", "sheet" if has_sheets else "table")
     if any(tag == "encryption-data" for tag, _ in tags(package, "meta-inf/manifest.xml")):
         raise Opaque(ENCRYPTED)
-    names = sorted({"content.xml", *package.parts})
+    names = dict.fromkeys(("content.xml", *package.parts))
     yield from each_part(_part(package, name, has_sheets) for name in names)
 
 

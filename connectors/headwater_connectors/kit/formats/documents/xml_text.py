@@ -148,9 +148,10 @@ class XmlText:
             self._held = 0
         # Word repeats a text box for its older versions.
         if not (self._copies and self._paragraphs):
-            self._out += text, BREAK if self._rows else "\n"
+            goes_on = self._rows or self._paragraphs
+            self._out += text, BREAK if goes_on else "\n"
             self._size += len(text) + 1
-            if self._size > BATCH_BYTES * (2 if self._rows else 1):
+            if self._size > BATCH_BYTES * (2 if goes_on else 1):
                 self.flush()
 
 
