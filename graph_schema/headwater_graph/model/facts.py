@@ -172,6 +172,9 @@ class Unit:
     seen_at: int | None = None
     #: A `*` in it was not expanded, since it ran before the table's columns were known.
     predates_columns: bool = False
+    #: The file and line of each statement that has a gap, by its key. It is no part of a fact,
+    #: so that a statement which moves down its file retires nothing.
+    gap_places: Mapping[str, str] = field(default_factory=dict)
     #: For each statement and variable that it lacks: the name, and whether it lacks only variables.
     unset: tuple[tuple[str, bool], ...] = ()
 

@@ -1,7 +1,6 @@
 """Turns what a statement has read and written into its lineage."""
 
 from dataclasses import replace
-from itertools import groupby
 
 from headwater_analysis.sql.model import (
     ColumnName,
@@ -50,8 +49,9 @@ def lineage_of(analysis: Analysis) -> StatementLineage:
     pieces = (each.piece for each in reached if each.piece and each is not analysis.root)
     earlier = sorted({number: other.written for number, other in pieces}.items())
     quoted = [*(text for _, text in earlier[-_QUOTED_STATEMENTS:]), piece.written]
-    # One statement may have given several pieces.
-    sql = ";\n".join(text for text, _ in groupby(quoted))
+    # One statement may have given several pieces, and a folded string is quoted after its own.
+    pairs = zip(quoted, [*quoted[1:], ""], strict=True)
+    sql = ";\n".join(text for text, then in pairs if not f"{then};\n".startswith(f"{text};\n"))
     return StatementLineage(sql, piece.line, tuple(writes), None, tuple(sorted(reasons)))
 
 

@@ -51,7 +51,7 @@ def variants_of(
     outside = Outside(library if definers else None, given or {})
     if given is None or not (_MAY_HAVE_VARIABLES.search(text) or "IDENTIFIER" in text.upper()):
         return [Variant(list(split_script(text, dialect, outside)))]
-    script, branches = Rewritten(plain_sql(text, syntax_of(dialect))), Branches()
+    script, branches = _template(text, dialect), Branches()
     render = _jinja_of(script)
     texts: dict[str, Rewritten] = {}
     for _ in range(MAX_READINGS):
@@ -65,11 +65,16 @@ def variants_of(
     return variants
 
 
+def _template(text: str, dialect: str) -> Rewritten:
+    # PostgreSQL's CREATE EXTENSION fills this variable in.
+    return Rewritten(plain_sql(text, syntax_of(dialect)).replace("@extschema@", "${extschema}"))
+
+
 @lru_cache(maxsize=128)
 def _unfolded(text: str, dialect: str, given: tuple[tuple[str, str], ...] | None) -> list[Piece]:
     """The pieces of another script, whose routines are called. Many scripts call the same."""
     if given is not None:
-        script = Rewritten(plain_sql(text, syntax_of(dialect)))
+        script = _template(text, dialect)
         text = _read(script, _jinja_of(script), dialect, Variables(dict(given)), Branches()).text
     return unfolded_pieces(text, dialect)
 

@@ -30,7 +30,6 @@ from headwater_analysis.sql.text.segments import Segment, SegmentKind, segments
 from headwater_analysis.sql.text.syntax import Language, Syntax, syntax_of
 from headwater_analysis.sql.text.tokens import words
 from headwater_analysis.sql.text.typography import plain_sql
-from headwater_analysis.sql.text.unknowns import marker
 
 _NOTHING_OUTSIDE = Outside()
 _FIRST_WORD = re.compile(r"(\w*+)\s*+(:?)")
@@ -60,9 +59,6 @@ def unfolded_pieces(text: str, dialect: str) -> list[Piece]:
 
 
 def _split(text: str, syntax: Syntax) -> tuple[list[Piece], Language]:
-    if syntax.name == "postgres":
-        # CREATE EXTENSION fills this in.
-        text = text.replace("@extschema@", marker("extschema"))
     source = ScriptText(plain_sql(text, syntax), syntax)
     found = list(segments(source.text, source.syntax))
     language = source.syntax.language

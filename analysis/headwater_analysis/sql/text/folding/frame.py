@@ -108,7 +108,8 @@ class Frame:
 
     @cached_property
     def _variables(self) -> set[str]:
-        return {*map(plain, self.routine.variables), *self.arguments}
+        # The engine changes FOUND without any statement that fills it.
+        return {*map(plain, self.routine.variables), *self.arguments} - {"found"}
 
     @cached_property
     def _fillers(self) -> dict[str, list[int]]:
@@ -386,6 +387,19 @@ class Frame:
             folder = Folder(self, at, name, written(row.source))
             picked: Choices = {(self.number, "row", at): number} if len(rows) > 1 else {}
             options += under(picked, folder.fold(value or ()))
+        if (
+            rows
+            and all(row.source for row in rows)
+            and (self.is_tsql or self.syntax.name == "mysql")
+        ):
+            # A query that finds no row leaves the variable as it was.
+            key, kept = (self.number, "finds", at), self.value(name, at)
+            kept = [
+                option for option in kept if option.text and not strings.UNKNOWN.search(option.text)
+            ]
+            options = (
+                [*under({key: True}, options), *under({key: False}, kept)] if kept else options
+            )
         return limited(under(choices, options))
 
     def _is_foldable(self, token: Token) -> bool:

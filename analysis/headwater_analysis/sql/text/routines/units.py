@@ -39,6 +39,7 @@ _BLOCK_STARTS = words("DECLARE BEGIN << #")
 _CONTROL = words("IF WHILE LOOP REPEAT FOR CASE")
 _HAS_SCRIPTING = ("", "bigquery", "mysql", "snowflake", "spark")
 _STARTS_A_BLOCK = re.compile(r"(?:\s|--[^\n]*+){0,1000}(?:DECLARE|BEGIN)\b", re.IGNORECASE)
+_FOUND = re.compile(r"\bFOUND\b", re.IGNORECASE)
 _MENTIONS_TRIGGER = re.compile(r"CREATE\s+(?:OR\s+REPLACE\s+)?(?:CONSTRAINT\s+)?TRIGGER\b", re.I)
 
 
@@ -155,6 +156,8 @@ class UnitReader:
             if header.kind == "FUNCTION" and not _STARTS_A_BLOCK.match(code):
                 # In a function that is one query, Snowflake's parameters have no colon.
                 scope.variables.update(name.lstrip(":") for name in scope.parameters)
+            if _STARTS_A_BLOCK.match(code) and _FOUND.search(code):
+                scope.variables.add("found")
             line = outer.source.line_at(body.start)
             scope.source = ScriptText(code, syntax, line, outer.source.depth + 1)
             self._body(scope, is_function=header.kind == "FUNCTION" and language != "plpgsql")
