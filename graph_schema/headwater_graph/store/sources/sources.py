@@ -46,7 +46,12 @@ class SourceConfig:
     variables: list[str] | None = None
 
     def encode(self) -> str:
-        return json.dumps(asdict(self))
+        stored = asdict(self)
+        # The store compares these texts, and those of format 3 lack the later fields.
+        for later in ("full", "variables"):
+            if stored[later] is None:
+                del stored[later]
+        return json.dumps(stored)
 
     @classmethod
     def decode(cls, text: str | None) -> "SourceConfig | None":
