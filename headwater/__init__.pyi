@@ -1,6 +1,7 @@
 # The SDK's names. Type checkers read this list, and so does `__init__.py`.
 from headwater.client import Client as Client
 from headwater.sdk.connecting import connector as connector
+from headwater.sdk.finding import find as find
 from headwater.sdk.gates import GateFailed as GateFailed
 from headwater.sdk.gates import GateOutcome as GateOutcome
 from headwater.sdk.gates import GateResult as GateResult

@@ -19,7 +19,7 @@ from headwater.cli.impact.command import impact
 from headwater.cli.lineage import openlineage, search, trace
 from headwater.cli.mapping import commands as mapping
 from headwater.cli.output import show
-from headwater.cli.sensitive import coverage, detect, exposure, labels
+from headwater.cli.sensitive import coverage, detect, exposure, find, labels
 from headwater.cli.sources import aliases, apply, jobs, scan
 from headwater.cli.sources import commands as sources
 from headwater.cli.sql.command import sql
@@ -33,7 +33,8 @@ app = typer.Typer(
 # In the order of the help text.
 for command in (
     *(demo.demo, lifecycle.up, lifecycle.down, lifecycle.status, scan.scan, search.search),
-    *(trace.trace, exposure.exposure, coverage.coverage, detect.detect, exposure.blind_spots),
+    *(trace.trace, exposure.exposure, coverage.coverage, detect.detect, find.find),
+    exposure.blind_spots,
 ):
     app.command()(command)
 app.command(context_settings={"token_normalize_func": lambda word: word.replace("_", "-")})(impact)

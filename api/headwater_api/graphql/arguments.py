@@ -35,7 +35,7 @@ from headwater_graph.store.reads import asset_reads
 from headwater_graph.store.reads.snapshot import Snapshot
 
 #: These are sealed and never stored in the clear, or are Headwater's own text.
-_SEALED = frozenset({"password", "url", "contentBase64", "after", "digest"})
+_SEALED = frozenset({"password", "url", "contentBase64", "lookFor", "after", "digest"})
 #: These must work as they were typed, so whatever stores them seals the original.
 _BLANKED_LATER = frozenset({"ScanInput.target", "SourceChanges.target", "values", "columnName"})
 #: A worker blanks what is declared, as it does what is scanned.

@@ -12,8 +12,8 @@ from headwater_analysis.detection.fields import EXPRESSIONS, PROSE
 from headwater_analysis.detection.pseudonyms import spelled_out_in
 from headwater_graph.common.credentials import split_credentials
 
-#: An uploaded file, and a canvas's positions.
-_NEVER_KEPT = frozenset({"content_base64", "points"})
+#: An uploaded file, the values of a search, and a canvas's positions.
+_NEVER_KEPT = frozenset({"content_base64", "look_for", "points"})
 #: Any part of a channel's URL may be its secret.
 _SECRET = frozenset({"password", "url"})
 _NAMES = {"start": "from", "end": "to", "relationship_class": "class", "key": "source"}

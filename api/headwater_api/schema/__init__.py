@@ -38,6 +38,7 @@ from headwater_api.schema.sensitive.blind_spots import BlindSpotQueries
 from headwater_api.schema.sensitive.coverage import CoverageQueries
 from headwater_api.schema.sensitive.exposure import ExposureQueries, LeadMutations
 from headwater_api.schema.sensitive.labels import LabelMutations, LabelQueries
+from headwater_api.schema.sensitive.value_searches import ValueSearchMutations, ValueSearchQueries
 from headwater_api.schema.sources import SourceMutations, SourceQueries
 
 
@@ -74,6 +75,7 @@ schema = _Schema(
             IncidentQueries,
             ChannelQueries,
             OpenLineageQueries,
+            ValueSearchQueries,
         ),
     ),
     mutation=merge_types(
@@ -97,6 +99,7 @@ schema = _Schema(
             ChannelMutations,
             DeclarationMutations,
             PruningMutations,
+            ValueSearchMutations,
         ),
     ),
     config=StrawberryConfig(info_class=Info),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from headwater_connectors.kit.batching import by_column, take
+from headwater_connectors.kit.examiners import Examiners
 from headwater_graph.common.errors import HeadwaterError
 from headwater_graph.model.profiles import LabelPattern
 from headwater_graph.model.records import AssetRecord, Record
@@ -15,7 +16,6 @@ from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import Method
 
 if TYPE_CHECKING:
-    from headwater_analysis.detection import Detector
     from headwater_analysis.detection.examiners import Values
 
 T = TypeVar("T")
@@ -75,7 +75,7 @@ class NotSampled:
 class Examining:
     """What a scan lends to a connector that reads every value anyway, such as that of files."""
 
-    def __init__(self, detector: "Detector") -> None:
+    def __init__(self, detector: Examiners) -> None:
         self.detector = detector
 
     def stamp(self, file: AssetRecord, version: str) -> str:

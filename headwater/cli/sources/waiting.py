@@ -11,15 +11,15 @@ from headwater.cli.text import printable
 from headwater.client import Client, Json
 from headwater.jobs import JOB_FIELDS, follow
 
-_CANCEL = f"mutation Cancel($id: ID!) {{ cancelJob(id: $id) {{ {JOB_FIELDS} }} }}"
-#: An analyst may send this one.
-_CANCEL_MAPPING = f"mutation Cancel($id: ID!) {{ cancelMapping(jobId: $id) {{ {JOB_FIELDS} }} }}"
+#: By the kind of job, the mutations that an analyst may send too.
+_CANCEL = {"MAP": "cancelMapping(jobId: $id)", "FIND": "cancelValueSearch(id: $id)"}
 
 _PATIENCE_WITH_QUEUE_SECONDS = 30
 
 
 def cancel_job(client: Client, job: Json) -> Json:
-    mutation = _CANCEL_MAPPING if job["kind"] == "MAP" else _CANCEL
+    field = _CANCEL.get(job["kind"], "cancelJob(id: $id)")
+    mutation = f"mutation Cancel($id: ID!) {{ {field} {{ {JOB_FIELDS} }} }}"
     [cancelled] = client.query(mutation, id=job["id"]).values()
     return dict(cancelled)
 

@@ -63,9 +63,20 @@ def add_to_case(
         added.update(side.distances)
     if len(added) > HIGHEST_LIMIT:
         raise LimitExceeded(f"That trace has {HIGHEST_LIMIT} assets or more: none was added.")
+    return add_assets(snapshot, case_id, added, user, lambda tx: tx.about.update(asset=str(root)))
+
+
+def add_assets(
+    snapshot: Snapshot,
+    case_id: str,
+    added: set[Urn],
+    user: str,
+    also: Callable[[Transaction], None],
+) -> Case:
+    """Add assets with their evidence and labels. `also` runs in the same transaction."""
     new = added - set(held_assets(snapshot, case_id))
     to_pin = edges_to_pin(snapshot, case_id, added)
-    pin_labels = labels_to_pin(inside, case_id, added, user)
+    pin_labels = labels_to_pin(snapshot.inside(case_id), case_id, added, user)
 
     @atomic
     def add(tx: Transaction) -> Case:
@@ -73,7 +84,8 @@ def add_to_case(
         cases.add_assets(tx, case_id, added, user)
         pins.pin(tx, case_id, to_pin(tx), user)
         pin_labels(tx)
-        tx.about |= {"asset": str(root), "added": len(new)}
+        also(tx)
+        tx.about["added"] = len(new)
         return case
 
     return add(snapshot.database)

@@ -29,8 +29,10 @@ from headwater_investigation.cases.gaps import case_gaps
 from headwater_investigation.cases.labels import pinned_labels
 from headwater_investigation.cases.matches import matches_of
 from headwater_investigation.cases.reasoning import hypotheses_of
+from headwater_investigation.cases.searches import searches_of
 from headwater_investigation.lineage.gaps import Gap
 from headwater_investigation.lineage.paths import path_among
+from headwater_investigation.report.searches import search_content
 from headwater_investigation.sensitive.coverage import tally
 from headwater_investigation.sensitive.exposure import Exposure, exposure
 from headwater_investigation.sensitive.labels import current_rulings, labels_of
@@ -84,6 +86,7 @@ def report_content(
             _upload(snapshot, each, case)
             for each in case_entries.of_case(database, case.id, EntryKind.UPLOAD)
         ],
+        "searches": [search_content(each) for each in searches_of(database, case.id)],
         "hypotheses": [
             _entry(each.entry, "text", "status")
             | {"grounds": [_entry(g, "stance", "text", "asset", "edge") for g in each.grounds]}

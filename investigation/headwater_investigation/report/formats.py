@@ -199,6 +199,10 @@ def _csv_rows(content: Row) -> Iterator[list[object]]:
                 detail=likeness(match),
                 at=match["pinnedAt"],
             )
+    for each in content["searches"]:
+        yield row("search", each["lookedFor"], detail=each["summary"], **signed(each))
+        for place in each["places"]:
+            yield row("search place", place["name"], state=place["state"], detail=place["detail"])
     for each in content["hypotheses"]:
         yield row("hypothesis", each["text"], state=each["status"], **signed(each))
         for g in each["grounds"]:

@@ -26,7 +26,7 @@ ALLOWED = {
         blindSpots suggestions sources job jobs case cases recordedExport aliases me maxUploadBytes
         exportCase graphView labelNames impact card searchCards mapping mappings health monitors
         monitor proposedMonitors gate diagnose incident incidents channels openLineage
-        storedName""",
+        storedName coverage""",
     "ANALYST": """createCase updateCase reopenCase addToCase removeFromCase pinEvidence addNote
         addHypothesis addGround judgeHypothesis uploadToCase drawRelationship editRelationship
         restoreRelationship
@@ -34,7 +34,8 @@ ALLOWED = {
         acceptLead bindPlaceholder unbindPlaceholder arrangeCase declare addCardNote removeCardNote
         previewMapping startMapping undoMapping cancelMapping setMonitor setMonitors
         addProposedMonitors removeMonitor acceptChanges check checkGate acknowledgeIncident
-        muteIncident stopMonitoring acceptExposure createCaseFromIncident""",
+        muteIncident stopMonitoring acceptExposure createCaseFromIncident
+        findValues valueSearch valueSearches cancelValueSearch addSearchToCase""",
     "ADMIN": """tokens auditLog firstBrokenAuditEntry scan rescan removeSource cancelJob addAlias
         prune removeAlias setLabelPattern removeLabelPattern createToken revokeToken addSource
         acceptLoss editSource testConnection setRefresh setChannel editChannel removeChannel""",

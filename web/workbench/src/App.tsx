@@ -8,6 +8,7 @@ import { CasePage } from "./cases/CasePage";
 import { CoveragePage } from "./coverage/CoveragePage";
 import { ExposurePage } from "./exposure/ExposurePage";
 import { PlaceholdersPage } from "./exposure/PlaceholdersPage";
+import { FindPage, FindResultPage } from "./find/FindPage";
 import { HealthPage } from "./health/HealthPage";
 import { IncidentPage } from "./health/IncidentPage";
 import { HomePage } from "./home/HomePage";
@@ -53,6 +54,8 @@ function Routes() {
       <Route path="/cases/:id">{({ id }) => <CasePage id={id} />}</Route>
       <Route path="/exposure" component={ExposurePage} />
       <Route path="/coverage" component={CoveragePage} />
+      <Route path="/find" component={FindPage} />
+      <Route path="/find/:id">{({ id }) => <FindResultPage id={id} />}</Route>
       <Route path="/placeholders" component={PlaceholdersPage} />
       <Route path="/health" component={HealthPage} />
       <Route path="/incidents/:id">{({ id }) => <IncidentPage id={id} />}</Route>

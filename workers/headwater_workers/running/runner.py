@@ -30,6 +30,7 @@ from headwater_jobs import logs
 from headwater_jobs.queue import JobQueue
 from headwater_jobs.settings import JobSettings
 from headwater_workers import health
+from headwater_workers.find.job import run_search
 from headwater_workers.job_run import HandOver, JobRun
 from headwater_workers.scan import inbox, mapping, source_jobs
 from headwater_workers.scan.dependants import needs_resolve_job, settle, unsettled
@@ -84,7 +85,7 @@ class JobRunner:
         for job_id in jobs.recover_lost(self.database, silence, self.settings.job_max_attempts):
             with logs.about(job_id=job_id):
                 log.warning("The job's worker was lost.")
-        waiting.recall_checks(self.database)
+        waiting.recall_handed_over(self.database)
         self.queue.send_missing(self.database, silence)
 
     def _settle_neglected(self) -> None:
@@ -108,17 +109,21 @@ class JobRunner:
             log.warning("The job was given up for lost, so this attempt has stopped.")
         except HandOver as onward:
             log.info("The job goes on in the queue %s.", onward.queue)
-            self._release(run.attempt, onward.queue, onward.carried)
+            self._release(run.attempt, upload_key, onward.queue, onward.carried)
         except Unavailable:
             log.warning("The job was cut off from Neo4j, and will start again once it is back.")
-            self._release(run.attempt)
+            self._release(run.attempt, upload_key)
         else:
             seconds = round(time.monotonic() - began, 3)
             outcome = {"state": state, "error_code": code, "seconds": seconds}
             log.info("The job ended.", extra=about | outcome)
 
     def _release(
-        self, attempt: Attempt, queue: str | None = None, carried: str | None = None
+        self,
+        attempt: Attempt,
+        key: str | None,
+        queue: str | None = None,
+        carried: str | None = None,
     ) -> None:
         """However long Neo4j is away: left as it is, the job would count as lost."""
         while True:
@@ -129,7 +134,7 @@ class JobRunner:
                 time.sleep(_PAUSE_SECONDS)
         # One that has a source is sent as that source's next.
         if job and job.state is JobState.QUEUED and job.source_id is None:
-            self.queue.send([job.id], queue=job.queue)
+            self.queue.send([job.id], key, job.queue)
 
     def _outcome(
         self, run: JobRun, upload_key: str | None
@@ -137,6 +142,8 @@ class JobRunner:
         try:
             if run.job.kind is JobKind.UPLOAD:
                 scan_upload(run, self.keyring, upload_key)
+            elif run.job.kind is JobKind.FIND:
+                run_search(run, self.keyring, upload_key, self.settings.worker_queues)
             elif run.job.kind is JobKind.MAP:
                 mapping.run_mapping(run)
             elif run.job.kind is JobKind.TEST_CONNECTION:

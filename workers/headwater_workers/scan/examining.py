@@ -20,6 +20,18 @@ from headwater_workers.scan.spool import Spool
 T = TypeVar("T")
 
 
+class FileStamps:
+    """Digests a file's version together with all else that decides what is found in it."""
+
+    def __init__(self, keyring: Keyring, rules: list[str]) -> None:
+        self._keyring = keyring
+        self._rules = f"{rules} {FileLimits().model_dump_json()}"
+
+    def of(self, file: AssetRecord, version: str) -> str:
+        text = f"{self._rules} {file.urn} {file.parent} {version}"
+        return self._keyring.digest(text.encode(errors="replace"))[:24]
+
+
 class ScanExamining(Examining):
     def __init__(
         self,
@@ -32,15 +44,13 @@ class ScanExamining(Examining):
     ) -> None:
         super().__init__(detector)
         self._run = run
-        self._keyring = keyring
-        self._rules = f"{rules} {FileLimits().model_dump_json()}"
+        self._stamps = FileStamps(keyring, rules)
         self._spool = spool
         self._named = named
         self._unchanged = self._not_whole = 0
 
     def stamp(self, file: AssetRecord, version: str) -> str:
-        text = f"{self._rules} {file.urn} {file.parent} {version}"
-        return self._keyring.digest(text.encode(errors="replace"))[:24]
+        return self._stamps.of(file, version)
 
     def keep_unchanged(self, file: AssetRecord, stamp: str) -> bool:
         records = [record_codec.decode(text) for text in self._stamped.pop(stamp, ())]

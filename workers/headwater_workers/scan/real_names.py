@@ -67,7 +67,7 @@ def real_tables(
 ) -> tuple[dict[Urn, AssetRecord], list[Unread]]:
     """Read the catalog until these tables are found. Also returns what it could not read."""
     found, unread = {}, []
-    with closing(_catalog_records(connector)) as records:
+    with closing(catalog_records(connector)) as records:
         for record in records:
             if isinstance(record, AssetRecord) and (urn := names.urn(record.urn)) in stored:
                 found[urn] = record
@@ -95,8 +95,8 @@ def real_column_names(table: AssetRecord, names: Pseudonyms) -> dict[str, str]:
     return {names.name(column.name): column.name for column in table.columns or ()}
 
 
-def _catalog_records(connector: Connector) -> Generator[Record, None, None]:
-    """A server's scan goes on to its query history, which is slow, and on a warehouse billed."""
+def catalog_records(connector: Connector) -> Generator[Record, None, None]:
+    """Scan without a server's query history, which is slow, and on a warehouse billed."""
     if isinstance(connector, ServerConnector):
         connector.driver.require(connector.engine)
         with connector.connect(ConnectorSettings()) as session:

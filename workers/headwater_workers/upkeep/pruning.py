@@ -10,7 +10,7 @@ from headwater_graph.store.access import originals
 from headwater_graph.store.backup import marker
 from headwater_graph.store.db.database import Database
 from headwater_graph.store.facts import pruning
-from headwater_graph.store.jobs import JobKind
+from headwater_graph.store.jobs import JobKind, value_searches
 from headwater_investigation.cases.graph import release_removed_pins
 from headwater_jobs.queue import JobQueue
 from headwater_workers.job_run import JobRun
@@ -50,3 +50,4 @@ def prune(run: JobRun) -> None:
             if counted_as:
                 run.counts[counted_as] = run.counts.get(counted_as, 0) + deleted
             run.advance(deleted)
+    value_searches.delete_jobless(database)

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from headwater_analysis.detection import Detector
-from headwater_analysis.detection.examiners import ColumnExaminer, TextExaminer
+from headwater_connectors.kit.examiners import ColumnExaminer, Examiners, TextExaminer
 from headwater_connectors.kit.formats.content import Content
 from headwater_connectors.kit.formats.pieces import (
     Fields,
@@ -51,12 +50,12 @@ class Examined:
         return next((table for table in self.tables if not table.layout.table), None)
 
 
-def examine_file(content: Content, detector: Detector | None) -> Iterator[Examined]:
+def examine_file(content: Content, detector: Examiners | None) -> Iterator[Examined]:
     """Examine each file inside this one, and then the file itself."""
     return examine(read_file(content), content.name, detector)
 
 
-def examine(events: Iterable[Event], name: str, detector: Detector | None) -> Iterator[Examined]:
+def examine(events: Iterable[Event], name: str, detector: Examiners | None) -> Iterator[Examined]:
     """Examine what `read_file` yields. With no detector, only the tables' shapes are learnt."""
     files: dict[Inside, _File] = {}
     for at, piece in events:
@@ -75,7 +74,7 @@ def sentence(clause: str) -> str:
 
 
 class _Table:
-    def __init__(self, name: str, detector: Detector | None) -> None:
+    def __init__(self, name: str, detector: Examiners | None) -> None:
         self._name = name
         self._detector = detector
         self._columns: dict[str, ColumnExaminer | None] = {}
@@ -104,7 +103,7 @@ class _Table:
 
 
 class _File:
-    def __init__(self, name: str, detector: Detector | None) -> None:
+    def __init__(self, name: str, detector: Examiners | None) -> None:
         self._name = name
         self._detector = detector
         self._type: FileType | None = None

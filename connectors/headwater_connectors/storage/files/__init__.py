@@ -52,6 +52,10 @@ class FilesConnector(PathConnector):
         with_sql = holds_sql(self.target.address, self.target.left_out)
         return self._scan(scan_scripts(self.target) if with_sql else None)
 
+    def scan_files(self) -> Iterator[Record]:
+        """Examine every file, and read none as SQL."""
+        return self._scan(None)
+
     def _scan(self, others: Iterator[Record] | None) -> Iterator[Record]:
         """Examine every file, and then yield what other connectors make of some of them."""
         listing = self._list()

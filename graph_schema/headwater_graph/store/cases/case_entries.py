@@ -23,6 +23,8 @@ class EntryKind(StrEnum):
     REPORT = "REPORT"
     #: A label that one of the case's columns held.
     LABEL = "LABEL"
+    #: The result of a search for values.
+    SEARCH = "SEARCH"
 
 
 @dataclass(frozen=True, slots=True)

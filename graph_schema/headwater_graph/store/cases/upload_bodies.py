@@ -1,4 +1,4 @@
-"""An uploaded file on its way to a worker. Its key travels in the broker, and is never stored."""
+"""An upload, or a search's values, on the way to a worker. Only the broker has the key."""
 
 from headwater_graph.store.db.database import Database, Runner, Transaction
 

@@ -37,6 +37,8 @@ class JobKind(StrEnum):
     CHECK = "CHECK"
     #: Delete old history and old jobs.
     PRUNE = "PRUNE"
+    #: Search the sources for given values.
+    FIND = "FIND"
 
 
 #: The kinds of a source's jobs that connect to it, and so go to its queue.

@@ -67,11 +67,11 @@ def follow_source(tx: Transaction, source_id: str, queue: str) -> None:
     )
 
 
-def recall_checks(database: Database) -> None:
-    """Move health checks back to the default queue if their queue's last worker has left."""
+def recall_handed_over(database: Database) -> None:
+    """Move checks and searches back to the default queue if their queue's last worker has left."""
     database.write(
         f"""
-        MATCH (j:Job {{state: 'QUEUED'}}) WHERE j.kind = 'CHECK' AND {IS_STRANDED}
+        MATCH (j:Job {{state: 'QUEUED'}}) WHERE j.kind IN ['CHECK', 'FIND'] AND {IS_STRANDED}
         SET j.queue = '{DEFAULT_QUEUE}', j.sentAt = 0
         """
     )

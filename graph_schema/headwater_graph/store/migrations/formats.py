@@ -126,6 +126,7 @@ MIGRATIONS: Mapping[int, Migration] = {
         # After the blanking, since it copies notes from the audit log.
         recover_edge_history,
         _index("CaseEntry", "kind"),
+        _unique("ValueSearch", "id"),
     ),
 }
 STORE_FORMAT = max(MIGRATIONS)

@@ -1,5 +1,5 @@
 import { FolderPlus } from "lucide-react";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 
 import { ask, change, useApi } from "../api/client";
@@ -7,7 +7,7 @@ import type { Direction } from "../api/graphql";
 import { useMayChange } from "../api/session";
 import { shortName } from "../lib/urn";
 import { DialogButton } from "../ui/Dialog";
-import { Field, Form, Options } from "../ui/forms";
+import { Field, Form, Options, type Values } from "../ui/forms";
 import { Loaded } from "../ui/states";
 import { toast } from "../ui/toasts";
 import { Cases } from "./CaseListPage";
@@ -42,12 +42,29 @@ export function AddToCase(props: { urn: string; lineage?: Direction; small?: boo
         </>
       }
     >
-      {(close) => <AddForm {...props} close={close} />}
+      {(close) => (
+        <CaseForm
+          what={shortName(props.urn)}
+          add={(caseId, values) => {
+            const withLineage = (values("lineage") || null) as Direction | null;
+            return change(AddAsset, { caseId, name: props.urn, withLineage });
+          }}
+          close={close}
+        >
+          <LineageField initial={props.lineage} />
+        </CaseForm>
+      )}
     </DialogButton>
   );
 }
 
-function AddForm({ urn, lineage, close }: { urn: string; lineage?: Direction; close: () => void }) {
+/** Chooses a case or opens one, and adds something to it. */
+export function CaseForm(props: {
+  what: string;
+  add: (caseId: string, values: Values) => Promise<unknown>;
+  close: () => void;
+  children?: ReactNode;
+}) {
   const started = useApi(Cases, { status: "IN_PROGRESS" }).data?.cases.nodes ?? [];
   const opened = useApi(Cases, { status: "OPEN" });
   const [chosen, setChosen] = useState("");
@@ -61,12 +78,11 @@ function AddForm({ urn, lineage, close }: { urn: string; lineage?: Direction; cl
               chosen || (await ask(CreateCase, { title: values("title") })).createCase.id;
             // If the next step fails, trying again must not open a second case.
             setChosen(caseId);
-            const withLineage = (values("lineage") || null) as Direction | null;
-            await change(AddAsset, { caseId, name: urn, withLineage });
-            close();
+            await props.add(caseId, values);
+            props.close();
             toast(
               <>
-                {shortName(urn)} was added. <Link href={`/cases/${caseId}`}>Open the case</Link>
+                {props.what} was added. <Link href={`/cases/${caseId}`}>Open the case</Link>
               </>,
             );
           }}
@@ -86,7 +102,7 @@ function AddForm({ urn, lineage, close }: { urn: string; lineage?: Direction; cl
               <input name="title" required autoFocus />
             </Field>
           )}
-          <LineageField initial={lineage} />
+          {props.children}
         </Form>
       )}
     </Loaded>

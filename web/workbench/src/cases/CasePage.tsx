@@ -21,6 +21,7 @@ import { Hypotheses } from "./Hypotheses";
 import { Leads } from "./Leads";
 import { Notes } from "./Notes";
 import { type Case, CaseQuery, edgesOf } from "./operations";
+import { Searches } from "./Searches";
 import { Timeline } from "./Timeline";
 import { useEditing } from "./useEditing";
 
@@ -94,6 +95,7 @@ function Workspace({ of }: { of: Case }) {
             {tab === "notes" && <Notes {...shared} />}
             {tab === "hypotheses" && <Hypotheses {...shared} />}
             {tab === "leads" && <Leads {...shared} />}
+            {tab === "leads" && <Searches caseId={of.id} />}
             {tab === "timeline" && <Timeline caseId={of.id} />}
           </div>
         </section>

@@ -12,6 +12,7 @@ import { switchTheme } from "./theme";
 const PAGES = {
   "/exposure": "Exposure",
   "/coverage": "Coverage",
+  "/find": "Find",
   "/cases": "Cases",
   "/health": "Health",
   "/placeholders": "Placeholders",

@@ -1,0 +1,1 @@
+"""Searching for given values, in whatever spelling."""

@@ -1,0 +1,1 @@
+"""The job that searches the sources for given values."""
