@@ -27,7 +27,7 @@ from headwater_connectors.kit.sql_scripts import is_sql_name
 from headwater_graph.common.text import NotText
 
 #: What gives away a template's variable in a name, whether or not the analysis noticed it.
-_PLACEHOLDER = re.compile(r"[{}&%?]|\$\(|(?:^|\.)[:@]|hwvar_", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"[{}&%?<\[]|\$\(|(?:^|\.)[:@]|hwvar_", re.IGNORECASE)
 #: The parts of a message that differ between statements with one cause.
 _PARTICULARS = re.compile(
     r"(?<=columns of ).+?(?= are not)|(?<=[Tt]he column ).+?(?= could| is)|(?<=has a column ).+"
@@ -76,7 +76,7 @@ def _names_in(statement: StatementLineage) -> Iterator[str]:
         for relation in (write.target, *(source.relation for source in write.inputs)):
             if not isinstance(relation, Location):
                 yield _dotted(relation)
-        yield from (column.name for column in write.named)
+        yield from (column.name for column in write.named if "[" not in column.name)
 
 
 def _dotted(relation: Relation) -> str:

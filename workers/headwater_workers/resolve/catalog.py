@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from headwater_analysis.sql import Relation, Shape
+from headwater_analysis.sql import Relation, Shape, TableName
+from headwater_analysis.sql.patterns import NamePattern
 from headwater_graph.common.digests import digest
 from headwater_graph.common.errors import InvalidInput
 from headwater_graph.model.assets import HeldClaim, merge_claims
 from headwater_graph.model.facts import CONTENT, ROUTINE, content_name
 from headwater_graph.model.platforms import CASELESS_SERVER
 from headwater_graph.model.records import ScriptRecord
+from headwater_graph.model.table_patterns import PATTERN, any_table_name, pattern_name
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import AssetKind
 from headwater_graph.store.facts import observations, units
@@ -24,6 +26,8 @@ _SIBLINGS = 2000
 _MOST_SPELLINGS = 100_000
 #: Identical files are each joined to so many of the others, so that their edges grow linearly.
 _TWINS = 10
+#: Of the tables that fit a name with unknown parts, so many are listed.
+MOST_FITS = 50
 #: Of the scripts that define routines of one name, so many are read.
 _MOST_DEFINERS = 20
 
@@ -39,10 +43,11 @@ class StoreCatalog:
         self._scripts: dict[str, list[ScriptRecord]] = {}
         self._known_since: dict[Urn, int | None] = {}
         self._spellings: dict[Urn, dict[str, Urn]] = {}
+        self._tables: dict[str, list[Urn]] = {}
         self._reads: Counter[Urn | None] = Counter()
 
     def prefetch(self, names: Iterable[Urn]) -> None:
-        wanted = set(names)
+        wanted = {name for name in names if name.platform != PATTERN}
         contents = {name for name in wanted if name.platform == CONTENT}
         routines = {name for name in wanted if name.platform == ROUTINE}
         if unasked := routines - self._routines.keys():
@@ -81,6 +86,9 @@ class StoreCatalog:
         """Digest what is known of a name, so that a script can tell when that has changed."""
         if name.platform == ROUTINE:
             return digest(*self.read_by(name, asking_unit))
+        if name.platform == PATTERN:
+            table = Urn.parse(name.name)
+            return digest(*self.fitting(table, asking_unit)) if table.segments else ""
         if name.platform == CONTENT:
             # A file that is alone means the same before its own claim is stored, and after.
             twins = self.twins(name.name)
@@ -89,6 +97,23 @@ class StoreCatalog:
             return "caseless" if self._ignores_case(name) else ""
         shape = self.shape(name, asking_unit)
         return "" if shape is None else digest(shape.columns, self.dataset_type(name))
+
+    def fitting(self, table: Urn, asking_unit: str) -> list[Urn]:
+        """List the scanned tables of its system that fit a name whose parts hold markers."""
+        pattern, system = NamePattern(table.segments), table.system
+        key = pattern.table or f"{system}/"
+        if key not in self._tables:
+            find = asset_reads.with_suffix if pattern.table else asset_reads.starting_with
+            self._tables[key] = [urn for urn in find(self._snapshot, key) if urn.column is None]
+        alike = (u for u in self._tables[key] if u.system == system and u.segments)
+        fits = [urn for urn in alike if pattern.fits(urn.segments)]
+        self.prefetch(fits)
+        return [urn for urn in fits if self._is_scanned_table(urn, asking_unit)][:MOST_FITS]
+
+    def _is_scanned_table(self, urn: Urn, asking_unit: str) -> bool:
+        claim = merge_claims(h.claim for h in self._claims[urn] if h.unit_id != asking_unit)
+        is_table = claim is not None and claim.kind in (AssetKind.TABLE, AssetKind.VIEW)
+        return is_table and claim is not None and claim.strength.scanned
 
     def _ignores_case(self, server: Urn) -> bool:
         self.prefetch([server])
@@ -156,6 +181,18 @@ class RecordingCatalog:
             return None
         shape = self._shape(urn)
         return Shape(None) if urn in self.withheld else shape
+
+    def fitting(self, pattern: NamePattern) -> list[tuple[str, ...]]:
+        try:
+            table = self._names.relation(TableName(pattern.parts))
+        except InvalidInput:
+            return []
+        name = pattern_name(table)
+        self.lookups[any_table_name(str(table))] = ""
+        self.lookups[str(name)] = self._catalog.meaning(name, self._unit_id)
+        found = self._catalog.fitting(table, self._unit_id)
+        # Through an alias, a table's own parts may mean another table to this script.
+        return [u.segments for u in found if self._names.relation(TableName(u.segments)) == u]
 
     def knew_columns(self, relation: Relation, moment: int) -> bool:
         """Whether the table's columns were known then. True too if they are unknown now."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from headwater_analysis.detection.pseudonyms import Pseudonyms
 from headwater_analysis.sql import RESULT, ColumnName, Location, Relation, TableName
+from headwater_analysis.sql.patterns import is_private
 from headwater_graph.common.credentials import split_credentials
 from headwater_graph.common.errors import InvalidInput
 from headwater_graph.model.aliases import AliasRule, AliasRules
@@ -93,7 +94,13 @@ class ScriptNames:
         """Its name before aliases."""
         if relation == RESULT and self._script.fills:
             return self._script.fills
-        return self._table(relation) if isinstance(relation, TableName) else self._file(relation)
+        urn = self._table(relation) if isinstance(relation, TableName) else self._file(relation)
+        if is_private(relation) and urn.parent:
+            # One job's ${target} is not another's.
+            file = "/".join(self._script.location.segments)
+            folder = f"{self._script.working_directory or ''}/".lstrip("/")
+            return urn.parent.child(f"{urn.name} in {file.removeprefix(folder)}")
+        return urn
 
     def column(self, column: ColumnName) -> Urn:
         return self._names.column(self.relation(column.relation), self.spelling(column))

@@ -192,6 +192,7 @@ class Resolver:
             result.unplaced_gaps,
             stored.seen_at,
             result.predates_columns,
+            unset=tuple(result.unset),
         )
 
     def _resolve(

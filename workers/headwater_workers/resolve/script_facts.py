@@ -19,6 +19,7 @@ from headwater_analysis.sql import (
 from headwater_analysis.sql.called_names import called_mask_names, called_names, defined_functions
 from headwater_analysis.sql.text.includes import place_of
 from headwater_analysis.sql.text.keys import statement_key
+from headwater_analysis.sql.unset import Need, needs_of
 from headwater_graph.common.errors import InvalidInput
 from headwater_graph.model.facts import (
     ColumnDetail,
@@ -34,12 +35,19 @@ from headwater_graph.model.facts import (
 )
 from headwater_graph.model.records import ScriptRecord
 from headwater_graph.model.urn import Urn
-from headwater_graph.model.vocabulary import AssetKind, Direction, LineageKind, RelationshipClass
+from headwater_graph.model.vocabulary import (
+    AssetKind,
+    Direction,
+    LineageKind,
+    Method,
+    RelationshipClass,
+)
 from headwater_workers.resolve.catalog import RecordingCatalog, StoreCatalog
 from headwater_workers.resolve.definers import definer_facts, definers_of
 from headwater_workers.resolve.definition_facts import definition_facts
 from headwater_workers.resolve.names import Names, ScriptNames
 from headwater_workers.resolve.possible_reads import PossibleReads, open_ends
+from headwater_workers.resolve.unset_facts import UnsetGaps, method_of, not_set
 from headwater_workers.resolve.usage_facts import is_unreadable_query, usage_facts
 
 
@@ -50,6 +58,7 @@ class ResolvedRecord:
     warnings: list[str] = field(default_factory=list)
     unplaced_gaps: int = 0
     predates_columns: bool = False
+    unset: list[Need] = field(default_factory=list)
     gap_places: dict[str, str] = field(default_factory=dict)
 
 
@@ -108,7 +117,7 @@ class ScriptResolver:
             nameless = routine_name(self._database, "")
             self._result.facts += [RoutineRead(u, nameless) for u in self._unseen.only_read(idle)]
         if script.declares_tables:
-            for definition in lineage.definitions:
+            for definition in (each for each in lineage.definitions if not each.table.unset):
                 try:
                     facts = definition_facts(definition, script.method, self._names, self._aliases)
                     self._result.facts += list(facts)
@@ -130,12 +139,14 @@ class ScriptResolver:
         definers = partial(
             definers_of, caller=script, database=self._database, catalog=self._catalog
         )
+        given = dict(each.partition("=")[::2] for each in script.variables or ())
         return analyse_script(
             script.text,
             dialect=script.dialect,
             catalog=self._catalog,
             defaults=defaults,
             own_functions=own,
+            variables=given if script.variables is not None else None,
             definers=definers if self._is_program else None,
         )
 
@@ -166,11 +177,19 @@ class ScriptResolver:
         context = (str(script.database), *script.search_path)
         key = statement_key(analysed.sql, script.dialect, context)
         statement = Statement(key, analysed.sql, script.dialect)
+        if script.variables is not None:
+            self._result.unset += needs_of([analysed])
         problems = [analysed.problem] if analysed.problem else []
         for write in analysed.writes:
             try:
                 if self._is_kept(write):
                     self._result.facts += list(self._write_facts(write, analysed, statement))
+                    if analysed.unset:
+                        gaps = UnsetGaps(self._names, self._catalog)
+                        self._result.facts += list(gaps.of(write, analysed, statement))
+                        self._result.unplaced_gaps += (
+                            gaps.may_use_any(write) and not analysed.open_ended
+                        )
                 if script.reader:
                     self._result.facts += usage_facts(
                         write,
@@ -236,33 +255,37 @@ class ScriptResolver:
     def _write_facts(
         self, write: Write, analysed: StatementLineage, statement: Statement
     ) -> Iterator[Fact]:
-        names, method = self._names, self._script.method
+        names, method = self._names, method_of(self._script.method, write.target)
         target = names.relation(write.target)
         edge = partial(
             Edge,
             relationship_class=RelationshipClass.LINEAGE,
-            method=method,
             statement=statement,
             kind=(write.target == RESULT and self._script.fills_as) or write.kind,
         )
         # Two names can be one table, through an alias.
         complete: dict[Urn, bool] = {}
+        methods: dict[Urn, Method] = {}
         for source in write.inputs:
             urn = names.relation(source.relation)
             complete[urn] = complete.get(urn, True) and source.complete
+            methods[urn] = method_of(method, source.relation)
             if urn == target:
                 ends = names.reported(source.relation), names.reported(write.target)
                 yield from self._aliases.gap_if_joined(*ends, statement)
-        doubt = " ".join(analysed.doubts) or None
+        doubt = " ".join(analysed.doubts) or (not_set(analysed.unset) if analysed.unset else None)
         for urn, whole in complete.items():
             if urn != target and whole:
-                yield edge(urn, target, detail=ColumnDetail.COMPLETE)
+                yield edge(urn, target, method=methods[urn], detail=ColumnDetail.COMPLETE)
             elif urn != target:
-                yield edge(urn, target, detail=ColumnDetail.INCOMPLETE, doubt=doubt)
+                yield edge(
+                    urn, target, method=methods[urn], detail=ColumnDetail.INCOMPLETE, doubt=doubt
+                )
         for direct in write.direct:
             yield edge(
                 names.column(direct.source),
                 names.column(ColumnName(write.target, direct.target_column)),
+                method=method_of(method, direct.source.relation),
                 derivation=direct.derivation,
                 expression=direct.expression,
                 concealment=direct.concealment,
@@ -270,12 +293,19 @@ class ScriptResolver:
                 steps=direct.steps,
             )
         for indirect in write.indirect:
-            yield edge(names.column(indirect.source), target, derivation=indirect.derivation)
+            yield edge(
+                names.column(indirect.source),
+                target,
+                method=method_of(method, indirect.source.relation),
+                derivation=indirect.derivation,
+            )
         with_edges = {e.source for e in write.direct if not e.expanded}
         with_edges |= {e.source for e in write.indirect}
         for column in write.named:
             if column not in with_edges:
-                yield Mention(names.column(column), target, method, statement)
+                yield Mention(
+                    names.column(column), target, method_of(method, column.relation), statement
+                )
         # A catalog lists a view's dependencies itself, and dbt builds its views anew.
         for bound in () if self._script.defines else write.bound:
             urn = names.column(bound) if isinstance(bound, ColumnName) else names.relation(bound)

@@ -16,6 +16,7 @@ from headwater_graph.model.records import (
     Observed,
     ProfileRecord,
     SameAs,
+    ScriptRecord,
     Unread,
     Watermark,
     Withdrawn,
@@ -64,7 +65,7 @@ def scan(
         connector.examining = examining if sample else None
         # Reading takes no lock, so a slow platform holds up nobody else.
         with suggesting_other_connector(replace(config, address=address), connector):
-            unread, tables = _read(run, connector, spool, named, examining)
+            unread, tables = _read(run, connector, spool, named, examining, config.variables or [])
         earlier = units.keys_starting(run.database, source.id, "profile ") if tables else ()
         kept = profile_assets(run, connector, detector, spool, tables, sample, earlier, full)
         inbox = connector if isinstance(connector, Inbox) else None
@@ -131,7 +132,12 @@ def remove_source(run: JobRun, source_id: str) -> set[str]:
 
 
 def _read(
-    run: JobRun, connector: Connector, spool: Spool, named: NamedValues, examining: ScanExamining
+    run: JobRun,
+    connector: Connector,
+    spool: Spool,
+    named: NamedValues,
+    examining: ScanExamining,
+    variables: list[str],
 ) -> tuple[dict[Urn, Unread], list[AssetRecord]]:
     """Returns what could not be read, and the tables and files to sample, by their real names."""
     run.begin("Reading")
@@ -167,6 +173,9 @@ def _read(
                 examined.add(record.urn)
                 examining.note(record)
                 spool.add(record)
+            elif isinstance(record, ScriptRecord) and _may_be_template(record):
+                spool.add(replace(record, variables=tuple(variables)))
+                run.advance()
             elif not (unread and isinstance(record, AssetRecord) and is_kept(record)):
                 spool.add(record)
                 run.advance()
@@ -181,6 +190,11 @@ def _read(
         spool.add(profile)
     examining.finish()
     return unread, tables
+
+
+def _may_be_template(script: ScriptRecord) -> bool:
+    """A file that people run may be one. SQL that a catalog or a tool reports is filled in."""
+    return script.location.platform == "file" and not (script.defines or script.fills)
 
 
 def _holds_values(asset: AssetRecord) -> bool:

@@ -25,6 +25,8 @@ _EVERYWHERE = (
     r"\{\{\s*+\.?(?P<tag>[A-Za-z_][\w .-]{0,200}?)\s*+\}\}",
     rf"<%=?\s*+(?P<angled>{_NAME}(?:\.{_NAME})*+)\s*+%>",
     rf"(?<![@\w])@(?P<built>{_NAME})@(?![\w@])",
+    r"(?<![^\W_])(?:<(?=[\w-]++>)|\[(?=[A-Z]++_[A-Z_]++\]))"
+    r"(?P<blank>[A-Za-z][\w-]*+)[>\]](?![^\W_])",
     rf"%\((?P<bound>{_NAME})\)[sd]",
     rf"\{{(?P<formatted>{_NAME}(?:\.{_NAME})*+|\d?)(?::\s*+Identifier)?\}}",
     rf"(?<![^\W_])(?<!\$)\$(?P<shell>{_NAME})(?!\$(?!\w*\.))",
@@ -90,7 +92,7 @@ def substitute(
 
 @cache
 def _references(syntax: Syntax) -> re.Pattern[str]:
-    forms, firsts = [*_EVERYWHERE], "${<%@"
+    forms, firsts = [*_EVERYWHERE], "${<%@["
     for form, first, applies in (
         (_AMPERSAND, "&", syntax.name in ("oracle", "snowflake", "")),
         (_COLON, ":", Client.PSQL in syntax.clients),
@@ -106,8 +108,8 @@ def _references(syntax: Syntax) -> re.Pattern[str]:
 @cache
 def _code(syntax: Syntax) -> re.Pattern[str]:
     return re.compile(
-        rf"{_references(syntax).pattern}|(?P<comment>{lexer.comment_pattern(syntax)})"
-        rf"|(?P<string>{lexer.string_pattern(syntax)})|(?P<name>{lexer.name_pattern(syntax)})"
+        rf"(?P<name>{lexer.name_pattern(syntax)})|{_references(syntax).pattern}"
+        rf"|(?P<comment>{lexer.comment_pattern(syntax)})|(?P<string>{lexer.string_pattern(syntax)})"
         rf"|(?P<body>{lexer.dollar_pattern(syntax)})|(?P<path>{lexer.path_pattern(syntax)})",
         re.DOTALL,
     )
@@ -199,6 +201,11 @@ class _Substitution:
                 return is_set or not in_plain_string or bool(_IS_PATH.match(self._string))
             case "tag":
                 return is_set or not in_plain_string or bool(_IS_PATH.match(self._string))
+            case "blank":
+                # A blank to fill in by hand. Square brackets may also be a name's own quotes.
+                if found[0][0] == "[":
+                    return within is _Within.NAME and self._string[0] == "`"
+                return within is not _Within.STRING and self._is_in_name(found)
             case "built":
                 return is_set or within is not _Within.STRING or self._is_in_name(found)
             case "shell" if within is _Within.NAME:

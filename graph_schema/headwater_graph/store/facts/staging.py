@@ -196,6 +196,7 @@ def _version(batch: Batch, unit: Unit, number: int, kept: dict[str, Row]) -> Row
         "anchors": [str(urn) for urn in {row.anchor for row in rows}],
         "declares": list(_names_declared(rows)),
         "warnings": list(unit.warnings) or None,
+        "unset": json.dumps(unit.unset) if unit.unset else None,
         "unplacedGaps": unit.unplaced_gaps,
         "assets": types[CLAIM],
         "relationships": sum(types[name] for name in CLASS_OF_TYPE),

@@ -14,6 +14,7 @@ from typing import Any
 from headwater_graph.common.times import to_optional_time
 from headwater_graph.model.facts import OBSERVED
 from headwater_graph.model.sightings import Sightings
+from headwater_graph.model.table_patterns import any_table_name
 from headwater_graph.store.db.database import Database, Row, Runner, Transaction, lock
 from headwater_graph.store.facts.observations import to_sightings
 
@@ -159,6 +160,8 @@ def mark_dependents(
 
     Returns the sources of the marked units.
     """
+    changed = set(names)
+    systems = {"/".join(name.split("/", 3)[:3]) for name in changed}
     rows = tx.run(
         """
         UNWIND $names AS name
@@ -167,7 +170,7 @@ def mark_dependents(
         SET u.staleIn = u.source, u.staleMark = randomUUID()
         RETURN DISTINCT u.source AS source
         """,
-        names=sorted(set(names)),
+        names=sorted(changed.union(map(any_table_name, systems))),
         source=source_id,
         own=own,
     )

@@ -57,6 +57,15 @@ def has_assets_under(snapshot: Snapshot, urn: Urn) -> bool:
     return bool(snapshot.read(query, prefix=f"{urn}/"))
 
 
+def starting_with(snapshot: Snapshot, prefix: str) -> list[Urn]:
+    """List the assets other than columns whose URN starts so."""
+    query = f"""
+        MATCH (a:Asset) WHERE a.urn STARTS WITH $prefix AND NOT a.urn CONTAINS '#' AND {live("a")}
+        RETURN a.urn AS urn ORDER BY urn
+    """
+    return [Urn.parse(row["urn"]) for row in snapshot.read(query, prefix=prefix)]
+
+
 def with_content(snapshot: Snapshot, contents: Iterable[str], each: int) -> dict[str, list[Urn]]:
     """List for each content digest the first `each` files, by name, that have it."""
     rows = snapshot.read(
