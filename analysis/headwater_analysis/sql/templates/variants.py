@@ -22,7 +22,7 @@ from headwater_analysis.sql.text.typography import plain_sql
 #: Gives the text of each other script that may define a routine of this bare, lower-case name.
 Definers = Callable[[str], Iterable[str]]
 
-_MAY_HAVE_VARIABLES = re.compile(r"[{$&@:]|%[(>]")
+_MAY_HAVE_VARIABLES = re.compile(r"[{$&@:\[<%](?:(?<![<%])|(?<=%)[(>]|(?<=<)[\w-]++>)")
 _JINJA = re.compile(r"\{[{%#]")
 _WORD = re.compile(r"\w+")
 _TOO_MANY_BRANCHES = (
