@@ -15,6 +15,9 @@ from headwater_graph.model.vocabulary import (
     RelationshipClass,
 )
 
+#: The native type of the rows that a SQL dump holds for a table.
+DUMPED_TABLE = "dumped table"
+
 
 @dataclass(frozen=True, slots=True)
 class ColumnRecord:

@@ -34,7 +34,7 @@ BAD = {
     "text.jsonl": (lambda: CARD.encode() + b" x", "not JSON objects"),
     "deep.jsonl": (lambda: b'{"a":' * 9000, "not JSON objects"),
     "endless.csv": (lambda: CARD.encode() * 10_000, "HEADWATER_MAX_ROW_CHARACTERS"),
-    "endless.json": (lambda: b'[{"a": "' + b"x" * 300_000, "HEADWATER_MAX_ROW_CHARACTERS"),
+    "endless.json": (lambda: b'[{"a": "' + b"x" * 300_000, "cut short"),
     "quotes.csv": (lambda: b"a,b\n" + b'x","\n' * 50_000, "never closed"),
     "wide.csv": (lambda: b"1," * 20_000, "16,384 columns"),
     "bomb.csv.gz": (lambda: gzip.compress(b"0\n" * 5_000_000) * 1000, "COMPRESSION_RATIO"),

@@ -35,7 +35,7 @@ def test_a_sensitive_key_is_examined_but_is_no_name(tmp_path):
     result = read(tmp_path)
     assert result.columns("t.jsonl") == ["id", "(other keys)"]
     assert CARD in result.rows("t.jsonl")[0][1]
-    assert "left out (1)" in result.warnings
+    assert "examined as text (1)" in result.warnings
     assert CARD not in repr(result.records)
 
 

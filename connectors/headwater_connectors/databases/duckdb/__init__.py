@@ -12,7 +12,7 @@ from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_graph.model.records import Notice
 
 if TYPE_CHECKING:
-    from headwater_connectors.databases.duckdb.connection import OpenCopy
+    from headwater_connectors.kit.embedded.duckdb_file import OpenCopy
 
 
 class DuckDbConnector(DatabaseFileConnector):
@@ -28,7 +28,7 @@ class DuckDbConnector(DatabaseFileConnector):
     def read_catalog(self, path: Path, settings: ConnectorSettings) -> list[CatalogObject | Notice]:
         # Every connector is loaded to recognise an address; only a scan needs the driver.
         from headwater_connectors.databases.duckdb.catalog import fetch_catalog, to_objects
-        from headwater_connectors.databases.duckdb.connection import OpenCopy
+        from headwater_connectors.kit.embedded.duckdb_file import OpenCopy
 
         self._copy = OpenCopy(path, settings)
         with self._copy.connect() as connection:
@@ -37,8 +37,8 @@ class DuckDbConnector(DatabaseFileConnector):
 
     @contextmanager
     def row_reader(self, path: Path, settings: ConnectorSettings) -> Iterator[RowReader]:
-        from headwater_connectors.databases.duckdb.connection import OpenCopy
         from headwater_connectors.databases.duckdb.rows import DuckDbRows
+        from headwater_connectors.kit.embedded.duckdb_file import OpenCopy
 
         self._copy = self._copy or OpenCopy(path, settings)
         with self._copy.connect() as connection:

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from headwater_connectors.databases.sqlite.catalog import read_objects
-from headwater_connectors.databases.sqlite.connection import FileChanged, explain, read_only
 from headwater_connectors.kit.base import ScanError
+from headwater_connectors.kit.embedded.sqlite_file import FileChanged, explain, read_only
 from headwater_connectors.kit.relational.database import CatalogObject
 from headwater_connectors.kit.relational.file_connector import DatabaseFileConnector
 from headwater_connectors.kit.relational.sampling import RowReader

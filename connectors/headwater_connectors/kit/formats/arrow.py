@@ -4,23 +4,55 @@ import re
 from collections.abc import Iterable, Iterator
 
 import pyarrow
+from pyarrow import compute
 
-from headwater_connectors.kit.formats.naming import safe_names
-from headwater_connectors.kit.formats.pieces import Layout, Piece, Rows
+from headwater_connectors.kit.formats.naming import safe_names, unstored_names
+from headwater_connectors.kit.formats.pieces import BATCH_BYTES, Layout, Passage, Piece, Rows
 from headwater_graph.model.records import ColumnRecord
+
+_MOST_ROWS = 65_536
+#: A batch may be so many times its usual size, where every row has the longest entries.
+_WORST_CASE = 16
+_TEXT = ("string", "binary")
 
 
 def arrow_pieces(
     schema: pyarrow.Schema, batches: Iterable[pyarrow.RecordBatch], table: str = ""
 ) -> Iterator[Piece]:
     names = safe_names(schema.names)
+    yield from unstored_names(schema.names)
+    metadata = (value for key, value in (schema.metadata or {}).items() if key != b"ARROW:schema")
+    if text := b"\n".join(metadata).decode(errors="replace"):
+        yield Passage(text, "the metadata")
     for batch in batches:
-        yield Rows(batch.num_rows, dict(zip(names, batch.columns, strict=True)), table)
+        step = rows_in_batch(batch.nbytes // max(batch.num_rows, 1), longest_entries(batch))
+        for part in (batch.slice(at, step) for at in range(0, batch.num_rows, step)):
+            yield Rows(part.num_rows, dict(zip(names, part.columns, strict=True)), table)
     columns = {
         name: ColumnRecord(name, _type_name(field.type), nullable=field.nullable)
         for name, field in zip(names, schema, strict=True)
     }
     yield Layout(columns, table)
+
+
+def rows_in_batch(row_bytes: int, entry_bytes: int) -> int:
+    """Return how many rows make a batch, even if each has its dictionaries' longest entries."""
+    return min(_MOST_ROWS, BATCH_BYTES // (row_bytes + entry_bytes // _WORST_CASE + 1) + 1)
+
+
+def longest_entries(batch: pyarrow.RecordBatch) -> int:
+    """Add up the longest entry of each dictionary, which any number of rows may stand for."""
+    return sum(map(_longest_entry, batch.columns))
+
+
+def _longest_entry(array: pyarrow.Array) -> int:
+    if isinstance(array, pyarrow.StructArray):
+        return sum(map(_longest_entry, array.flatten()))
+    if isinstance(array, pyarrow.ListArray | pyarrow.LargeListArray):
+        return _longest_entry(array.values) * (len(array.values) // max(len(array), 1) + 1)
+    if isinstance(array, pyarrow.DictionaryArray) and _type_name(array.type) in _TEXT:
+        return int(compute.max(compute.binary_length(array.dictionary)).as_py() or 0)
+    return 0
 
 
 def _type_name(arrow_type: pyarrow.DataType) -> str:

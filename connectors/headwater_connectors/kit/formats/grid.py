@@ -55,6 +55,7 @@ class Grid:
         self._empty = {at for at, cell in enumerate(self._headings) if not cell}
         #: The latest row waits, since a table's last row may be its totals.
         self._held: list[Cells] = []
+        self._size = 0
 
     def top(self) -> Iterator[Piece]:
         """Yield the titles, the headings that can be no names, and the first rows."""
@@ -69,13 +70,11 @@ class Grid:
         self._first = []
 
     def batches(self, rows: Iterable[Cells]) -> Iterator[Rows]:
-        size = 0
         for row in filter(self._is_data, rows):
-            if size >= BATCH_BYTES:
+            if self._size >= BATCH_BYTES:
                 yield from self._flush()
-                size = 0
             self._held.append(row)
-            size += _CELL_COST * len(self._keys or row) + len("".join(row))
+            self._size += _CELL_COST * len(self._keys or row) + len("".join(row))
 
     def columns(self, arrays: list[Any]) -> Iterator[Rows]:
         """Yield Arrow's columns of stripped text, in which each row is data and none the last."""
@@ -108,7 +107,7 @@ class Grid:
         return any(row) and not repeats(row, self.header)
 
     def _flush(self) -> Iterator[Rows]:
-        rows, self._held = self._held, []
+        rows, self._held, self._size = self._held, [], 0
         if rows:
             self._widen(max(map(len, rows)))
             columns = list(zip_longest(*rows, fillvalue=""))

@@ -1,11 +1,12 @@
 """Names that come from a file's content. Names are stored, so none may be a sensitive value."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from headwater_analysis.detection import holds_sensitive_value
 from headwater_analysis.detection.catalogue import find_values
 from headwater_analysis.detection.catalogue.numbers import has_card_layout
+from headwater_connectors.kit.formats.pieces import Passage
 
 _LONGEST_NAME = 300
 
@@ -43,3 +44,9 @@ def safe_names(written: Iterable[str], stand_in: str = "column") -> list[str]:
         taken.add(name)
         names.append(name)
     return names
+
+
+def unstored_names(written: Iterable[str]) -> Iterator[Passage]:
+    """Yield the columns' names that `safe_names` replaces, so that they are still examined."""
+    if names := [name for name in written if name and not may_be_a_name(name)]:
+        yield Passage("\n".join(names), "the names of the columns")

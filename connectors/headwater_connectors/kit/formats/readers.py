@@ -37,7 +37,15 @@ _MESSAGE = (
 _BINARY_READERS = {
     # It starts with a member's name, which can be anything, so it is tried first.
     _TAR: "archives.tar_files:read_tar",
-    rb"PAR1[^\n -~]": "parquet:read_parquet",
+    # A text can start with these letters too, but has no such control character after them.
+    rb"PAR[1E](\x15|.{0,3}[\0\x02-\x08])": "parquet:read_parquet",
+    rb"ORC.{0,200}[\0\x02-\x08]": "columnar:read_orc",
+    rb"ARROW1\0\0|FEA1.{0,200}\0|\xff{4}...\0[\x04-\x20]\0\0\0": "columnar:read_arrow",
+    rb"Obj\x01": "avro:read_avro",
+    rb"SQLite format 3\0": "databases.sqlite_tables:read_sqlite",
+    rb"\x37\x7f\x06[\x82\x83]": "databases.sqlite_tables:read_log",
+    rb".{8}DUCK..\0\0": "databases.duckdb_tables:read_duckdb",
+    rb"PGDMP\x01": "databases.sql_dumps:read_custom_dump",
     rb"PK(\x03\x04|\x05\x06|\x07\x08PK|00PK\x03)": "archives.zip_files:read_zip",
     rb"\xd0\xcf\x11\xe0": "documents.isolated_readers:read_compound",
     rb"\x09[\0\x02\x04\x08][\x04-\x14]\0..[\x05\x10]\0": "spreadsheets.xls:read_records",
@@ -51,6 +59,11 @@ _BINARY_READERS = {
 #: Each takes a `Text`, and raises `OtherFormat` to leave it to the next.
 _TEXT_READERS = (
     "json_rows:read_json",
+    "json_documents:read_document",
+    "markup.html_pages:read_html",
+    "markup.xml_documents:read_xml",
+    "databases.sql_dumps:read_dump",
+    "fixed_width:read_fixed_width",
     "delimited:read_delimited",
 )
 

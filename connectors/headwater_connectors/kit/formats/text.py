@@ -32,9 +32,9 @@ class Text:
         self.start = text[fence.end() :] if (fence := _FENCE.match(text)) else text
 
     @contextmanager
-    def open(self) -> Iterator[io.TextIOWrapper]:
+    def open(self, encoding: str | None = None) -> Iterator[io.TextIOWrapper]:
         with self.content.open() as stream:
-            yield io.TextIOWrapper(stream, self._encoding, "replace")
+            yield io.TextIOWrapper(stream, encoding or self._encoding, "replace")
 
     def lines(self) -> Iterator[str]:
         """Stream the lines, each ending in LF whatever the file has."""
@@ -56,14 +56,48 @@ class Text:
             )
 
 
+class Window:
+    """The part of a text that a reader is at, for formats that do not go by lines."""
+
+    def __init__(self, stream: io.TextIOBase) -> None:
+        self._stream = stream
+        self.text = ""
+        self.at = 0
+        #: Nothing follows `text`.
+        self.is_last = False
+
+    def ensure(self, size: int) -> bool:
+        """Have so many characters ahead, if there are as many. Tell whether any were added."""
+        if self.is_last or len(self.text) - self.at >= size:
+            return False
+        more = self._stream.read(size)
+        self.text, self.at, self.is_last = self.text[self.at :] + more, 0, len(more) < size
+        return True
+
+    def widen(self, most: int) -> bool:
+        """Look twice as far ahead, up to about `most`. Tell whether that was possible."""
+        ahead = len(self.text) - self.at
+        return ahead < most and self.ensure(ahead + 1)
+
+
+def last_break(block: str) -> int:
+    """Return the last place in a long text where it can be cut without cutting a value."""
+    breaks = (each.match(block, max(len(block) - _BREAK_REACH, 0)) for each in _BREAKS)
+    return found.end() if (found := next(filter(None, breaks), None)) else len(block)
+
+
+def blocks(stream: io.TextIOBase, size: int = BATCH_BYTES) -> Iterator[str]:
+    """Stream a text in blocks that end where no value can go on."""
+    rest = ""
+    while len(block := rest + stream.read(size)) - len(rest) == size:
+        end = last_break(block)
+        yield block[:end]
+        rest = block[end:]
+    yield block
+
+
 def read_text(text: Text) -> Iterator[Piece]:
     """Read any text as it stands. Its lines may be of any length."""
     yield FileType("text")
     with text.open() as stream:
-        rest = ""
-        while len(block := rest + stream.read(BATCH_BYTES)) - len(rest) == BATCH_BYTES:
-            breaks = (each.match(block, len(block) - _BREAK_REACH) for each in _BREAKS)
-            end = found.end() if (found := next(filter(None, breaks), None)) else len(block)
-            yield Passage(block[:end])
-            rest = block[end:]
-        yield Passage(block)
+        yield from map(Passage, blocks(stream))

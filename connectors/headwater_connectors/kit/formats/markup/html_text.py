@@ -60,6 +60,14 @@ class PageText(HTMLParser):
         self._parts.clear()
         return text if text.isascii() else _UNSEEN.sub("", text).replace("\xa0", " ")
 
+    def take_lines(self) -> str:
+        """Like `take`, but keep back a short last line, which the next block may go on with."""
+        lines, newline, last = self.take().rpartition("\n")
+        if len(last) > _LONGEST_OPEN:
+            return lines + newline + last
+        self._parts.append(last)
+        return lines + newline
+
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if written := (self.get_starttag_text() or "")[len(tag) + 1 : -1]:
             self._asides.append(unescape(written))

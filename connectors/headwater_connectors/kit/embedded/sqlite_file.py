@@ -1,6 +1,5 @@
 """Opening a SQLite file without changing it, or leaving anything beside it."""
 
-import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -8,11 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from headwater_connectors.kit.addresses import read_start
+from headwater_connectors.kit.embedded.private_copy import copy_when_unchanged
 from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_connectors.kit.wording import first_line
 
 #: Where the header says that the database uses a write-ahead log.
 _FORMAT_OFFSET, _WAL_FORMAT = 18, b"\x02"
+_LOG_SUFFIXES = ("-wal", "-journal")
 
 
 class FileChanged(Exception):
@@ -20,10 +21,12 @@ class FileChanged(Exception):
 
 
 @contextmanager
-def read_only(path: Path, settings: ConnectorSettings) -> Iterator[sqlite3.Connection]:
-    """Open a read-only connection, in one transaction."""
+def read_only(
+    path: Path, settings: ConnectorSettings, may_lock: bool = True
+) -> Iterator[sqlite3.Connection]:
+    """Open a read-only connection, in one transaction. A reader's lock can hold up a writer."""
     with ExitStack() as stack:
-        uri = _uri(path, stack)
+        uri = _uri(path, stack, settings) if may_lock else _unlocked_uri(path, stack, settings)
         connection = sqlite3.connect(uri, uri=True, timeout=settings.lock_timeout_seconds)
         stack.enter_context(closing(connection))
         connection.text_factory = lambda text: text.decode(errors="replace")
@@ -33,21 +36,23 @@ def read_only(path: Path, settings: ConnectorSettings) -> Iterator[sqlite3.Conne
         yield connection
 
 
-def _uri(path: Path, stack: ExitStack) -> str:
+def _uri(path: Path, stack: ExitStack, settings: ConnectorSettings) -> str:
     """In WAL mode even a read-only connection creates the log and its index, and leaves them."""
     log, index = Path(f"{path}-wal"), Path(f"{path}-shm")
     if read_start(path, _FORMAT_OFFSET + 1)[_FORMAT_OFFSET:] != _WAL_FORMAT:
         return f"{path.as_uri()}?mode=ro"
     if log.exists() and index.exists():
         return f"{path.as_uri()}?mode=ro&readonly_shm=1"
-    stack.enter_context(_unchanged(path))
-    if not log.exists():
+    return _unlocked_uri(path, stack, settings)
+
+
+def _unlocked_uri(path: Path, stack: ExitStack, settings: ConnectorSettings) -> str:
+    if not any(Path(f"{path}{suffix}").exists() for suffix in _LOG_SUFFIXES):
+        stack.enter_context(_unchanged(path))
         return f"{path.as_uri()}?immutable=1"
-    # The log may hold the newest tables, and reading it takes an index.
-    copy = Path(stack.enter_context(TemporaryDirectory(prefix="headwater-"))) / "copy"
-    shutil.copyfile(path, copy)
-    shutil.copyfile(log, f"{copy}-wal")
-    return f"{copy.as_uri()}?mode=ro"
+    # The log may hold the newest rows, and reading it takes an index.
+    folder = Path(stack.enter_context(TemporaryDirectory(prefix="headwater-")))
+    return copy_when_unchanged(path, folder, settings.lock_timeout_seconds, _LOG_SUFFIXES).as_uri()
 
 
 @contextmanager

@@ -7,14 +7,16 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from headwater_connectors.databases.duckdb.private_copy import copy_when_unchanged
 from headwater_connectors.kit.base import ScanError
+from headwater_connectors.kit.embedded.private_copy import copy_when_unchanged
 from headwater_connectors.kit.relational.sql_text import literal, quoted
 from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_connectors.kit.wording import first_line
 from headwater_graph.model.urn import Urn
 
 _RESERVED_NAMES = ("main", "system", "temp")
+#: The write-ahead log, and those that DuckDB keeps during a checkpoint and a recovery.
+_LOG_SUFFIXES = (".wal", ".wal.checkpoint", ".wal.recovery")
 
 
 class OpenCopy:
@@ -23,15 +25,17 @@ class OpenCopy:
     The copy is unlinked once it is open, so it goes with this object, or with a killed worker.
     """
 
-    def __init__(self, path: Path, settings: ConnectorSettings) -> None:
+    def __init__(self, path: Path, settings: ConnectorSettings, memory: int | None = None) -> None:
         # Views may name their own database, so it gets the name that DuckDB would give it.
         name = Urn.of_database_file("duckdb", path).name
         self._name = quoted(f"{name}_db" if name in _RESERVED_NAMES else name)
         self._path = path
         with TemporaryDirectory(prefix="headwater-") as folder:
-            self._copy = copy_when_unchanged(path, Path(folder), settings.lock_timeout_seconds)
+            self._copy = copy_when_unchanged(
+                path, Path(folder), settings.lock_timeout_seconds, _LOG_SUFFIXES
+            )
             with self._explaining():
-                self._database = self._attach()
+                self._database = self._attach(memory)
 
     @contextmanager
     def connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -39,7 +43,7 @@ class OpenCopy:
             connection.execute(f"USE {self._name}")
             yield connection
 
-    def _attach(self) -> duckdb.DuckDBPyConnection:
+    def _attach(self, memory: int | None) -> duckdb.DuckDBPyConnection:
         database = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
@@ -49,6 +53,8 @@ class OpenCopy:
                 "threads": 1,
             }
         )
+        if memory:
+            database.execute(f"SET memory_limit = '{memory}B'")
         # The file may be called memory.duckdb.
         database.execute("""ATTACH ':memory:' AS "no.file"; USE "no.file"; DETACH memory""")
         copy = literal(str(self._copy))
