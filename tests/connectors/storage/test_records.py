@@ -63,6 +63,7 @@ DOCUMENTS = {
     "attribute": (f'<?xml version="1.0" encoding="UTF-16"?><r><c pan="{CARD}"/></r>', "r.c.pan"),
     "comment": (f"<r/><r><!-- {CARD} --></r>", "r.(comment)"),
     "mixed": (f"<r>pay {CARD[:6]}<i>{CARD[6:9]}</i>{CARD[9:]}</r>", "r"),
+    "root like HTML": (f"<b><t><pan>{CARD}</pan></t></b>", "b.t.pan"),
     "named": (f'<row><field name="pan">{CARD}</field></row>', "row.field.pan"),
 }
 

@@ -50,8 +50,8 @@ def read_duckdb(content: Content) -> Iterator[Piece]:
             computed = ", ".join(quoted(c) for c in _computed(connection, full, sql))
             columns = f"* EXCLUDE ({computed})" if computed else "*"
             try:
-                connection.execute(f"SELECT {columns} FROM {'.'.join(map(quoted, full))}")
-                batches: Any = connection.to_arrow_reader(_BATCH_ROWS)
+                rows = connection.sql(f"SELECT {columns} FROM {'.'.join(map(quoted, full))}")
+                batches: Any = rows.to_arrow_reader(_BATCH_ROWS)
                 yield from arrow_pieces(batches.schema, batches, name)
             except (duckdb.Error, OSError):
                 yield LeftOut(f"its table {name} is damaged, too wide, or needs an extension")

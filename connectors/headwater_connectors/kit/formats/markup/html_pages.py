@@ -11,10 +11,13 @@ from headwater_connectors.kit.formats.pieces import FileType, Passage, Piece
 from headwater_connectors.kit.formats.text import Text, blocks
 
 _BLOCK = 1 << 20
-_HTML = re.compile(
-    r"(?:\s++|<\?.*?>|<!--.*?-->)*+<(?:!doctype\s+html|(?:html|head|body|meta|style|script|link"
-    r"|title|table(?=.*<t[dh][\s>])|div|span|p|h[1-6]|br|a|b|ul|form|center|font|pre)[\s/>])",
-    re.IGNORECASE | re.DOTALL,
+_FIRST_TAG = re.compile(
+    r"(?:\s++|<\?.*?>|<!--.*?-->)*+<(!doctype\s+html|[a-z][\w:.-]*)", re.I | re.S
+)
+_TAG = re.compile(r"<([A-Za-z][\w:.-]*)")
+_HTML_TAG = re.compile(
+    r"(?i)[abipu]|body|br|center|div|em|font|form|h[1-6r]|head|img|input|li|link|meta|option|pre"
+    r"|script|span|strong|style|t[dhr]|table|tbody|thead|title|[ou]l"
 )
 #: A page with more text than this around its table is a document.
 _MOST_WORDS_AROUND = 500
@@ -22,7 +25,7 @@ _LONGEST_SPAN = 100
 
 
 def read_html(text: Text) -> Iterator[Piece]:
-    if not _HTML.match(text.start):
+    if not _is_html(text.start):
         raise OtherFormat("it is not HTML")
     yield FileType("HTML")
     page = _TablePage(text.longest_row)
@@ -45,6 +48,16 @@ def read_html(text: Text) -> Iterator[Piece]:
     if grid:
         yield from grid.batches(page.rows)
         yield from grid.end()
+
+
+def _is_html(start: str) -> bool:
+    """XML can start with a tag of HTML's too, so a fragment is known by most of its tags."""
+    if not (first := _FIRST_TAG.match(start)):
+        return False
+    if first[1].lower().split()[-1] == "html":
+        return True
+    tags = _TAG.findall(start)
+    return sum(bool(_HTML_TAG.fullmatch(tag)) for tag in tags) > 0.7 * len(tags)
 
 
 class _TablePage(PageText):
