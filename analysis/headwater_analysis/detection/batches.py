@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,20 +18,19 @@ Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 _TEXT = pa.large_string()
+_STRETCH_BYTES = 2**16
+_PROBES = 1000
 _AS_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 class Texts:
     """Values without nulls, and the searches of them."""
 
-    def __init__(self, array: pa.Array, cues: CueSet) -> None:
+    def __init__(self, array: pa.Array, cues: CueSet, lines: bytes | None = None) -> None:
         self.array = array
+        #: The values with a line break between them.
+        self.lines = _joined(array, "\n") if lines is None else lines
         self._cues = cues
-
-    @cached_property
-    def lines(self) -> bytes:
-        """The values with a line break between them."""
-        return _joined(self.array, "\n")
 
     @cached_property
     def starts(self) -> Rows:
@@ -41,22 +41,57 @@ class Texts:
 
     @cached_property
     def absent(self) -> frozenset[str]:
-        return self._cues.absent_from(self.lines)
+        return frozenset.intersection(*self._stretches[1])
+
+    @cached_property
+    def _stretches(self) -> tuple[Rows, list[frozenset[str]]]:
+        """Stretches of rows, by their lengths, and the cues that each lacks.
+
+        A rare cue then costs a second search of its stretch alone.
+        """
+        cuts = np.searchsorted(self.starts, np.arange(0, len(self.lines) + 1, _STRETCH_BYTES))
+        cuts = np.unique(np.append(cuts, len(self.array)))
+        lines, starts = memoryview(self.lines), self.starts[cuts].tolist()
+        return np.diff(cuts), [
+            self._cues.absent_from(lines[a : b - 1]) for a, b in pairwise(starts)
+        ]
+
+    def has_letters(self) -> bool:
+        return bool(np.frombuffer(self.lines, np.uint8).max() >= ord("A"))
+
+    @cached_property
+    def _distinct(self) -> pa.DictionaryArray | None:
+        """The values as a dictionary, where they repeat so much that searching it is faster."""
+        repeat = len(self.array.slice(0, _PROBES).unique()) < _PROBES * 0.7
+        return self.array.dictionary_encode() if repeat else None
 
     def matching(self, expression: str, rows: Rows) -> Mask:
         """Tell which of these rows match."""
         if expression in self.absent or not len(rows):
             return np.zeros(len(rows), bool)
+        if len(rows) > _PROBES and self._distinct is not None:
+            found: Mask = matches(self._distinct.dictionary, expression)
+            return found.take(self._distinct.indices.to_numpy()[rows])
         return matches(self.take(rows), expression)
+
+    def holding(self, character: str) -> Mask:
+        """Tell which rows hold an ASCII character."""
+        places = np.flatnonzero(np.frombuffer(self.lines, np.uint8) == ord(character))
+        return np.diff(np.searchsorted(places, self.starts)) > 0
 
     def with_cues(self, cues: Sequence[Cue], rows: Rows) -> Mask:
         """Tell which of these rows have any of the cues."""
         possible = [cue for cue in cues if self.absent.isdisjoint(cue)]
-        single = "|".join(f"(?:{cue[0]})" for cue in possible if len(cue) == 1)
-        found = self.matching(single, rows) if single else np.zeros(len(rows), bool)
+        found = np.zeros(len(rows), bool)
+        if not possible:
+            return found
+        lengths, absent = self._stretches
+        among = np.repeat([any(map(each.isdisjoint, possible)) for each in absent], lengths)[rows]
+        if single := "|".join(f"(?:{cue[0]})" for cue in possible if len(cue) == 1):
+            found[among] = self.matching(single, rows[among])
         for cue in possible:
             if len(cue) != 1:
-                found |= self.with_all(cue, (), rows)
+                found[among] |= self.with_all(cue, (), rows[among])
         return found
 
     def with_all(self, wanted: Sequence[str], unwanted: Sequence[str], rows: Rows) -> Mask:
@@ -65,7 +100,9 @@ class Texts:
         for expression in wanted:
             found[found] = self.matching(expression, rows[found])
         for expression in unwanted:
-            if expression not in self.absent and found.any() and occurs(expression, self.lines):
+            # One search of many rows together costs less than a search of each.
+            is_few = found.sum() < len(self.array) / 4
+            if expression not in self.absent and (is_few or occurs(expression, self.lines)):
                 found[found] = ~self.matching(expression, rows[found])
         return found
 
@@ -76,13 +113,14 @@ class Texts:
 
 
 class Batch:
-    def __init__(self, values: Any, cues: CueSet) -> None:
+    def __init__(self, values: Any, cues: CueSet, lines: bytes | None = None) -> None:
         if getattr(values, "type", None) == pa.string_view():
             values = values.cast(_TEXT)
         self._given = values
         self._untrimmed = _as_text(values)
         #: As `to_text` gives them.
-        self.written = Texts(_trimmed(self._untrimmed), cues)
+        trimmed = _trimmed(self._untrimmed)
+        self.written = Texts(trimmed, cues, lines if trimmed is self._untrimmed else None)
         self.lengths: Rows = np.diff(_offsets(self.written.array))
         self.filled: Rows = np.flatnonzero(self.lengths)
         #: As `readable` gives them.

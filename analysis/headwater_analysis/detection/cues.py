@@ -21,14 +21,18 @@ class CueSet:
         for expression in self._expressions:
             self._set.Add(_by_line(expression))
         # RE2 also finds nothing when it runs out of memory. This tells the two apart.
-        self._always = self._set.Add(b"^")
+        self._always = self._set.Add(rb"\A")
         self._set.Compile()
+        self._absent = lru_cache(maxsize=1024)(self._all_but)
 
-    def absent_from(self, lines: bytes) -> frozenset[str]:
+    def absent_from(self, lines: bytes | memoryview) -> frozenset[str]:
         """Return the expressions that match none of these values, which line breaks part."""
         found = self._set.Match(lines)
         if not found:
             return frozenset()
+        return self._absent(frozenset(found))
+
+    def _all_but(self, found: frozenset[int]) -> frozenset[str]:
         return self._all.difference(self._expressions[at] for at in found if at != self._always)
 
 

@@ -4,14 +4,17 @@ A few values are judged in Python. Of many, kernels choose the rows that could m
 those that are plainly like the ones already judged. Both ways give the same findings.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from headwater_analysis.detection.column import Column
 from headwater_analysis.detection.cues import Cue, CueSet
 from headwater_analysis.detection.finders.base import FOUND, Finder, OnlyOwn
-from headwater_analysis.detection.finders.card_tally import CardTally
+from headwater_analysis.detection.finders.card_tally import OPENING, CardTally
+from headwater_analysis.detection.finders.ip_addresses import VERSION_CUE
 from headwater_analysis.detection.layouts import LETTER, LONGEST_WORD, may_be_text
 from headwater_analysis.detection.names import Name, parse_name
 from headwater_analysis.detection.patterns import CompiledPattern
@@ -30,6 +33,7 @@ FIRST_VALUES = 5000
 _FIRST_CHARACTERS = 2_000_000
 #: A fingerprint takes in this much of each value.
 _FINGERPRINTED_LENGTH = 10_000
+_BETWEEN = "\0\uffff"
 _JUDGED_AT_ONCE = 4096
 
 
@@ -49,7 +53,7 @@ class Rules:
         anonymous = parse_name("")
         built_in = [part for cues in self.cues_for(anonymous) for cue in cues for part in cue]
         own = [pattern.expression for pattern in self.patterns if pattern.can_search_lines]
-        return _cue_set((*built_in, *own, ENCODED, loosened(LETTER)))
+        return _cue_set((*built_in, *own, ENCODED, VERSION_CUE))
 
     def _cues_for(self, name: Name) -> list[Sequence[Cue]]:
         return [finder.cues(name) for finder in self.finders]
@@ -75,15 +79,16 @@ class Examination:
         self._first: list[str] = []
         self._first_values = self._first_characters = 0
 
-    def add(self, values: Any, first_row: int) -> None:
+    def add(self, values: Any, first_row: int, lines: bytes | None = None) -> None:
+        """Examine some values. `lines` has them with line breaks between, if that is at hand."""
         if len(values) < FEWEST_FOR_KERNELS:
             self._add_few(values, first_row)
         else:
-            self._add_many(values, first_row)
+            self._add_many(values, first_row, lines)
 
     def first_texts(self) -> list[str]:
         """Return the column's first filled values."""
-        return "\0".join(self._first).split("\0") if self._first else []
+        return _BETWEEN.join(self._first).split(_BETWEEN) if self._first else []
 
     def tally(self, finder: Finder) -> Tally:
         if finder not in self._tallies:
@@ -132,44 +137,39 @@ class Examination:
             apart = self._apart_from_text
             self._apart_from_text = {each for each in apart if texts.issubset(seen.get(each, ()))}
 
-    def _add_many(self, values: Any, first_row: int) -> None:
+    def _add_many(self, values: Any, first_row: int, lines: bytes | None) -> None:
         from headwater_analysis.detection.batches import Batch, is_time_or_flag
 
         is_named = any(() in cues for cues in self._rules.cues_for(self.name))
         if is_time_or_flag(values) and not is_named and not self._own:
             self.filled += len(values) - values.null_count
             return
-        batch = Batch(values, self._rules.cues)
+        batch = Batch(values, self._rules.cues, lines)
         self.filled += len(batch.filled)
         if wanted := self._first_wanted():
             self._keep_first(batch.written.take(batch.filled[:wanted]).to_pylist())
         if not len(batch.filled):
             return
         own_absent = batch.written.absent if self._own else frozenset()
-        seen = {
-            finder: self._search(self.tally(finder), batch, first_row)
-            for finder in self._cued(batch.read.absent, own_absent)
-        }
-        if self._apart_from_text and loosened(LETTER) not in batch.read.absent:
+        finders = self._cued(batch.read.absent, own_absent)
+        seen = {finder: self._search(self.tally(finder), batch, first_row) for finder in finders}
+        if self._apart_from_text:
             self._look_for_text(batch, seen)
 
     def _search(self, tally: Tally, batch: "Batch", first_row: int) -> "Mask":
         """Tally a batch for one label, and tell in which rows anything was seen."""
         seen = batch.lengths < 0
-        rows, step = batch.filled, 2 * ROWS_TO_SETTLE
+        rows = batch.filled
         while len(rows):
-            # Until the first rows are judged, kernels cannot know what to count.
-            is_learning = len(rows) > step and _is_learning(tally)
-            now, rows = (rows[:step], rows[step:]) if is_learning else (rows, rows[:0])
-            step *= 4
-            left = self._left_by_kernels(tally, batch, now, seen)
-            for start in range(0, len(left), _JUDGED_AT_ONCE):
-                some = left[start : start + _JUDGED_AT_ONCE]
+            learnt, step = _learnt(tally), ROWS_TO_SETTLE
+            rows = self._left_by_kernels(tally, batch, rows, seen)
+            # Once the first rows are judged, kernels may be able to count the others.
+            while len(rows) and (_learnt(tally) == learnt or len(rows) < ROWS_TO_SETTLE // 4):
+                some, rows = rows[:step], rows[step:]
                 column = Column(self.name, batch.given(some), (some + first_row).tolist())
-                sighted = [
-                    column.numbers[row] - first_row for row in tally.add(column, self._place)
-                ]
-                seen[sighted] = True
+                sighted = tally.add(column, self._place)
+                seen[[column.numbers[row] - first_row for row in sighted]] = True
+                step = min(2 * step, _JUDGED_AT_ONCE)
         return seen
 
     def _left_by_kernels(self, tally: Tally, batch: "Batch", rows: "Rows", seen: "Mask") -> "Rows":
@@ -184,6 +184,9 @@ class Examination:
             left, counted = rows_to_judge(tally, batch.read, rows[~unsure])
             seen[counted] = True
             return batch.merged(left, rows[unsure])
+        if tally.finder.character:
+            is_possible = own | batch.read.holding(tally.finder.character)[rows]
+            rows, own = rows[is_possible], own[is_possible]
         if tally.is_settled and not _needs_paths(tally):
             whole = all(group.layouts is not None for group in tally.counting())
             plain = tally.finder.plainly_found(self.name, batch.read, rows, whole=whole)
@@ -209,6 +212,8 @@ class Examination:
         written = batch.written
         if batch.lengths.max() <= LONGEST_WORD and b" " not in written.lines:
             return
+        if not written.has_letters():
+            return
         cue = f"(?s)^.{{{LONGEST_WORD + 1}}}| "
         answers: dict[int, bool] = {}
         for finder in list(self._apart_from_text):
@@ -226,21 +231,23 @@ class Examination:
         return 0 if is_full else self._keeps - self._first_values
 
     def _keep_first(self, texts: list[str]) -> None:
-        kept = []
-        for text in texts[: self._first_wanted()]:
-            if self._first_characters < _FIRST_CHARACTERS:
-                kept.append(text[:_FINGERPRINTED_LENGTH].replace("\0", " "))
-                self._first_characters += len(kept[-1])
+        kept = texts[: self._first_wanted()]
+        if kept and max(map(len, kept)) > _FINGERPRINTED_LENGTH:
+            kept = [text[:_FINGERPRINTED_LENGTH] for text in kept]
+        before = list(accumulate(map(len, kept), initial=self._first_characters))
+        kept = kept[: bisect_left(before, _FIRST_CHARACTERS)]
+        self._first_characters = before[len(kept)]
         if kept:
             self._first_values += len(kept)
             # One string takes far less memory than many.
-            self._first.append("\0".join(kept))
+            self._first.append(_BETWEEN.join(kept))
 
 
-def _is_learning(tally: Tally) -> bool:
+def _learnt(tally: Tally) -> tuple[object, ...]:
+    """All that decides what kernels may count."""
     if isinstance(tally, CardTally):
-        return True
-    return not tally.is_settled or bool(tally.own and not _has_placed(tally))
+        return (sum(count >= OPENING for count in tally.opened.values()),)
+    return tally.is_settled, _has_placed(tally), tally.is_settled and _needs_paths(tally)
 
 
 def _has_placed(tally: Tally) -> bool:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Values: TypeAlias = "Sequence[object] | pyarrow.Array | pyarrow.ChunkedArray"
 
+_SHORT_TEXT = 2**18
 _BATCH_ROWS = 131_072
 #: A line that is longer is examined in pieces, which overlap by more than any value's context.
 _LONGEST_LINE, _OVERLAP = 2**20, 1024
@@ -137,14 +138,14 @@ class TextExaminer:
 
     def _add_lines(self, data: bytes) -> None:
         data = data if data.isascii() else data.decode(errors="replace").encode()
-        lines: Values = data.split(b"\n", FEWEST_FOR_KERNELS)
-        if len(lines) <= FEWEST_FOR_KERNELS:
+        lines: Values
+        if len(data) < _SHORT_TEXT and data.count(b"\n") < FEWEST_FOR_KERNELS:
             lines = data.decode().split("\n")
         else:
             from headwater_analysis.detection.batches import split
 
             lines = split(data, b"\n")
-        _add_in_batches(self._lines, lines, self._line)
+        self._lines.add(lines, self._line, data)
         self._line += len(lines)
 
     def _finish_line(self) -> None:

@@ -1,6 +1,7 @@
 """Card numbers, IBANs and US social security numbers in text."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from string import ascii_uppercase
@@ -57,6 +58,7 @@ _HASH = re.compile(
 # Only the start is consumed, so that one IBAN cannot swallow the next.
 _IBAN_START = re.compile(r"(?<![A-Za-z0-9])(?=([A-Za-z]{2})[0-9]{2}[ _-]?[A-Za-z0-9]{4})")
 _IBAN_PARTS = {"n": "[0-9]", "a": "[A-Z]", "c": "[A-Z0-9]"}
+_SHORTEST_ACCOUNT = 11
 _IBAN_DIGITS = str.maketrans(
     {**{letter: str(int(letter, 36)) for letter in ascii_uppercase}, **dict.fromkeys(" _-", "")}
 )
@@ -154,8 +156,16 @@ def iban_candidates(text: str) -> Iterator[tuple[int, int, bool]]:
 @cache
 def iban_cue() -> str:
     """Write an RE2 expression for the start of every IBAN."""
-    countries = "|".join(each[1] for each in numdb.get("iban").prefixes)
-    return rf"(?i:(?:^|[^a-z0-9])(?:{countries})\d\d(?:[ _-]?[a-z0-9]){{11}})"
+    countries = defaultdict(list)
+    for _, country, _, properties, _ in numdb.get("iban").prefixes:
+        countries["".join(_iban_characters(properties["bban"])[:_SHORTEST_ACCOUNT])].append(country)
+    forms = (rf"(?:{'|'.join(each)})\d\d{start}" for start, each in countries.items())
+    return f"(?i:(?:^|[^a-z0-9])(?:{'|'.join(forms)}))"
+
+
+def _iban_characters(structure: str) -> list[str]:
+    parts = re.findall(r"(\d+)!([nac])", structure)
+    return [f"[ _-]?{_IBAN_PARTS[kind]}" for count, kind in parts for _ in range(int(count))]
 
 
 def _has_check_digits(account: str) -> bool:
@@ -167,8 +177,7 @@ def _iban_layout(country: str) -> re.Pattern[str] | None:
     structure = numdb.get("iban").info(country)[0][1].get("bban")
     if not structure:
         return None
-    parts = re.findall(r"(\d+)!([nac])", structure)
-    account = "".join(f"(?:[ _-]?{_IBAN_PARTS[kind]}){{{count}}}" for count, kind in parts)
+    account = "".join(_iban_characters(structure))
     return re.compile(f"{country}[0-9]{{2}}{account}(?![A-Z0-9])", re.IGNORECASE | re.ASCII)
 
 

@@ -31,6 +31,8 @@ class Finder:
     evidence = Evidence.VALUES
     #: A name that is enough for the label when there are no values to look at.
     unmistakable_name = re.compile(r"(?!)")
+    #: A character that every sighting has. It is found far faster than any cue.
+    character = ""
     #: The marks that can count.
     marks: tuple[Mark, ...] = (FOUND,)
 

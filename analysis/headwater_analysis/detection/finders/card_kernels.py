@@ -6,6 +6,7 @@ are asked about one and their answer holds for all.
 
 import re
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -79,11 +80,14 @@ def rows_to_judge(tally: CardTally, texts: Texts, rows: Rows) -> tuple[Rows, Row
     is_in_fours = texts.matching(_IN_FOURS, unusual)
     left[unusual[~is_in_fours]] = True
     runs = _runs(data, starts, unusual[is_in_fours], has_plain=PLAIN_CUE[0] not in texts.absent)
-    runs = runs.only(np.isin(runs.row, rows, kind="table")) if len(runs.row) else runs
+    is_asked = np.zeros_like(left)
+    is_asked[rows] = True
+    runs = runs.only(is_asked[runs.row])
     if not len(runs.row):
         return np.flatnonzero(left), rows[:0]
-    if any(tally.opened[length] < OPENING for length in np.unique(runs.length).tolist()):
-        left[runs.row[_are_opening(tally, runs)]] = True
+    is_opening = np.array([tally.opened[length] < OPENING for length in range(_LONGEST + 1)])
+    left[runs.row[is_opening[runs.length]]] = True
+    runs = runs.only(~left[runs.row])
     runs = runs.only(_are_issued(data, runs))
     templates, surroundings = _surroundings(data, starts, runs)
     left[runs.row[templates == _UNKNOWN]] = True
@@ -110,13 +114,6 @@ def _runs(data: _Bytes, starts: Rows, in_fours: Rows, *, has_plain: bool) -> _Ru
         np.concatenate((length, grouped * 16)),
     )
     return runs.only(np.argsort(runs.start)) if len(in_fours) and len(first) else runs
-
-
-def _are_opening(tally: CardTally, runs: _Runs) -> Mask:
-    opening = np.zeros(len(runs.row), bool)
-    for length in np.unique(runs.length).tolist():
-        opening |= (runs.length == length) & (tally.opened[length] < OPENING)
-    return opening
 
 
 def _are_issued(data: _Bytes, runs: _Runs) -> Mask:
@@ -156,14 +153,16 @@ def _surroundings(
     # Zero bytes stand for what lies outside the value.
     cut = np.flatnonzero(room_before[in_text] < CONTEXT_LENGTH)
     before[cut] *= np.arange(CONTEXT_LENGTH, 0, -1) <= room_before[in_text][cut, None]
-    before -= (before - _ZERO) * (before - _ZERO < 10)
+    digits = before - _ZERO
+    before -= digits * (digits < 10)
     after = sliding_window_view(data, _AFTER)[(runs.start + runs.width)[in_text]]
     after *= np.arange(_AFTER) < room_after[in_text, None]
     found = _by_template(before, surroundings)
-    contexts = np.array([context for context, _ in (*surroundings, (None, ""), (None, ""))])
+    # The last two stand for the numbers that have no template.
+    contexts = np.array([*(context or 0 for context, _ in surroundings), 0, 0])
     is_bare, is_card = ((contexts == each)[found] for each in (Context.NONE, Context.CARD))
     for windows, among, cue in (
-        (before, found > _WHOLE, among_words(OTHER_CARD)),
+        (before, (found > _WHOLE) & _has_card(before), among_words(OTHER_CARD)),
         (before, is_bare, CARD_WORD_CUE),
         (after, is_card, _UNUSUAL_END),
         (after, ~is_card, f"{_UNUSUAL_END}|^{loosened(DETAILS_FOLLOW)}|{BEYOND_ASCII}"),
@@ -209,6 +208,10 @@ def _judged(template: str) -> tuple[Context | None, str] | None:
     column = Column(parse_name(""), [text], is_decoded=True)
     kinds = [number.kind for hit, number in numbers_in(column) if hit.end == len(text)]
     return (kinds[0].context, kinds[0].lead) if kinds else None
+
+
+def _has_card(windows: _Bytes) -> bool:
+    return b"card" in windows.tobytes().lower()
 
 
 def _windows_matching(windows: _Bytes, expression: str) -> Mask:
@@ -267,7 +270,7 @@ def _tally(
         marks = frozenset({(kinds[key // 2], bool(key % 2))})
         group = tally.groups.get(marks) or Group()
         # The first of each kind are judged in full, for their places and their layout.
-        left[members[: max(MOST_PLACES - group.rows, 0)]] = True
+        left[members[: max(MOST_PLACES - len(group.first), 0)]] = True
         if len(members := members[~left[members]]):
             tally.count(marks, len(members))
             counted.append(members)
@@ -282,12 +285,15 @@ def _sample(
     ceilings = np.array([tally.ceilings.get(kind, NO_CEILING) for kind in kinds], np.uint64)
     scrambled = value * np.uint64(SCRAMBLER)
     low = np.flatnonzero(scrambled <= ceilings[of_run])
-    for key, members in _grouped(of_run[low], low):
-        chosen = members
-        if len(members) > tally.sample_size:
-            _, first = np.unique(scrambled[members], return_index=True)
-            chosen = members[first[: 2 * tally.sample_size + 1]]
-        tally.sample(kinds[key], zip(value[chosen].tolist(), valid[chosen].tolist(), strict=True))
+    low = low[np.argsort(scrambled[low])]
+    # The same number twice would take the place of another.
+    low = low[np.argsort(of_run[low], kind="stable")]
+    is_new = np.ones(len(low), bool)
+    is_new[1:] = (np.diff(scrambled[low]) != 0) | (np.diff(of_run[low]) != 0)
+    for key, members in _grouped(of_run[low[is_new]], low[is_new]):
+        chosen = members[: 2 * tally.sample_size + 1]
+        numbers = zip(scrambled[chosen].tolist(), valid[chosen].tolist(), strict=True)
+        tally.sample(kinds[key], numbers)
 
 
 def _grouped(keys: Rows, members: Rows) -> list[tuple[int, Rows]]:
@@ -295,4 +301,5 @@ def _grouped(keys: Rows, members: Rows) -> list[tuple[int, Rows]]:
         return []
     order = np.argsort(keys, kind="stable")
     distinct, first = np.unique(keys[order], return_index=True)
-    return list(zip(distinct.tolist(), np.split(members[order], first[1:]), strict=True))
+    ordered, ends = members[order], pairwise([*first.tolist(), len(keys)])
+    return [(key, ordered[a:b]) for key, (a, b) in zip(distinct.tolist(), ends, strict=True)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from headwater_analysis.detection.catalogue.numbers import has_issuer, passes_luhn
@@ -20,7 +20,7 @@ DETAILS_FOLLOW = re.compile(r"(?i)\W{0,4}(exp|cv[vc]|valid|visa|mastercard|amex|
 DEVICE = re.compile(r"\b(imei|imeisv|iccid|imsi|meid)\b")
 
 
-class Context(Enum):
+class Context(IntEnum):
     CARD = auto()
     NONE = auto()
     #: An order, an invoice or the like.

@@ -29,7 +29,7 @@ _MOST_KINDS, _MOST_LEADS = 2048, 256
 class CardTally(Tally):
     def __init__(self, finder: "Finder", name: Name, own: Sequence[CompiledPattern]) -> None:
         super().__init__(finder, name, own)
-        #: For each kind, some distinct numbers, and whether each is valid.
+        #: For each kind, some distinct numbers, scrambled, and whether each is valid.
         self.samples: dict[Kind, dict[int, bool]] = {}
         self.ceilings: dict[Kind, int] = {}
         self.opening: list[Number] = []
@@ -52,7 +52,7 @@ class CardTally(Tally):
         return kind
 
     def sample(self, kind: Kind, numbers: Iterable[tuple[int, bool]]) -> None:
-        """Add numbers that lie under their kind's ceiling."""
+        """Add scrambled numbers that lie under their kind's ceiling."""
         self.samples[kind].update(numbers)
         if len(self.samples[kind]) > 2 * self.sample_size:
             self._trim(kind)
@@ -75,8 +75,10 @@ class CardTally(Tally):
                 self.opened[kind.length] += 1
                 self.opening.append(number._replace(kind=kind))
             self.whole_numbers += kind.whole
-            if _scrambled(number.value) <= self.ceilings.get(kind, NO_CEILING):
-                self.sample(kind, [(number.value, number.valid)])
+            if (scrambled := number.value * SCRAMBLER & NO_CEILING) <= self.ceilings.get(
+                kind, NO_CEILING
+            ):
+                self.sample(kind, [(scrambled, number.valid)])
             if number.valid or kind.rounded:
                 yield hit, (kind, number.valid)
 
@@ -91,10 +93,6 @@ class CardTally(Tally):
     def _trim(self, kind: Kind) -> None:
         sample = self.samples[kind]
         if len(sample) > self.sample_size:
-            kept = sorted(sample, key=_scrambled)[: self.sample_size]
+            kept = sorted(sample)[: self.sample_size]
             self.samples[kind] = {number: sample[number] for number in kept}
-            self.ceilings[kind] = _scrambled(kept[-1])
-
-
-def _scrambled(number: int) -> int:
-    return number * SCRAMBLER & NO_CEILING
+            self.ceilings[kind] = kept[-1]

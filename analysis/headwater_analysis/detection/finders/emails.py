@@ -19,6 +19,7 @@ _AFTER = r"""(?:\.?(?:$|\s)|["',;<>)\]&|])"""
 
 class Emails(Finder):
     label = "EMAIL"
+    character = "@"
     unmistakable_name = re.compile(
         r"^(?!.*\b(by|via|opt|notify|receive|wants?|sent|verified|confirm\w*|accepts?|not)\b)"
         r".*\be ?mail( ?addr(ess)?)?$"

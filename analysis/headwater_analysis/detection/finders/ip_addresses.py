@@ -33,6 +33,7 @@ _STATED, _LIKE_A_VERSION = "stated", "like a version"
 _V4_CUE = r"(?:^|[^\w./-]|(?:^|[^A-Za-z])[/-])\d{1,5}(?:\.\d{1,5}){3}(?:$|\W)"
 #: An address has eight parts, or leaves some out. A time does neither.
 _V6_CUE = r"(?i:(?:^|[^\w:.])(?:::[0-9a-f]|(?:[0-9a-f]{1,4}:)+:|(?:[0-9a-f]{1,4}:){7}))"
+VERSION_CUE = rf"{loosened(_VERSION_WORD)}\d+\.\d+\.\d+\.\d"
 _PART = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _PLAIN_V4 = rf"(?:25[0-4]|2[0-4]\d|1\d\d|[1-9]\d?)(?:\.{_PART}){{3}}"
 _PLAIN_V6 = r"2[0-9a-f]{3}(?:(?::[0-9a-f]{1,4}){7}|(?::[0-9a-f]{1,4}){1,3}:(?::[0-9a-f]{1,4}){1,3})"
@@ -77,7 +78,7 @@ class IpAddresses(Finder):
             return Plain((f"^(?:{_PLAIN_V4}|{_PLAIN_V6})$",))
         v4 = rf"(?:^|[^\w./=-]|[^=]=|://){_PLAIN_V4}(?:$|[^\w.])"
         v6 = rf"""(?:^|[\s"=,\[]){_PLAIN_V6}(?:$|[\s",\]])"""
-        return Plain((f"{v4}|{v6}",), (rf"{loosened(_VERSION_WORD)}\d+\.\d+\.\d+\.\d",))
+        return Plain((f"{v4}|{v6}",), (VERSION_CUE,))
 
     def example(self, text: str) -> str:
         return "****:****::****" if ":" in text else "***.***.***.***"
