@@ -1,8 +1,9 @@
-"""Finds labels and fingerprints from a column's sampled values and its name."""
+"""Finds labels and fingerprints from a column's values and its name."""
 
 from headwater_analysis.detection.detector import BUILT_IN_LABELS, Detector, holds_sensitive_value
 from headwater_analysis.detection.layouts import merged_layouts
 from headwater_analysis.detection.patterns import check_pattern
+from headwater_analysis.detection.tally import merged_paths
 from headwater_analysis.detection.texts import MAX_TEXT_LENGTH
 
 __all__ = [
@@ -12,4 +13,5 @@ __all__ = [
     "check_pattern",
     "holds_sensitive_value",
     "merged_layouts",
+    "merged_paths",
 ]

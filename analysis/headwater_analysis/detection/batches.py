@@ -70,8 +70,8 @@ class Texts:
         if expression in self.absent or not len(rows):
             return np.zeros(len(rows), bool)
         if len(rows) > _PROBES and self._distinct is not None:
-            found: Mask = matches(self._distinct.dictionary, expression)
-            return found.take(self._distinct.indices.to_numpy()[rows])
+            indices: Rows = self._distinct.indices.to_numpy()[rows]
+            return matches(self._distinct.dictionary, expression)[indices]
         return matches(self.take(rows), expression)
 
     def holding(self, character: str) -> Mask:

@@ -93,9 +93,10 @@ class TextExaminer:
         data = self._unfinished + (text.encode(errors="replace") if isinstance(text, str) else text)
         if b"\n" not in data:
             data = data[:-1].replace(b"\r", b"\n") + data[-1:]
-        if b"PRIVATE KEY" in data:
-            data = _KEY_HEADING.sub(rb"\1\3\2", data)
         lines, ending, self._unfinished = data.rpartition(b"\n")
+        if ending and _KEY_HEADING.search(lines[-_OVERLAP:].rpartition(b"\n")[2] + ending):
+            lines, ending, heading = lines.rpartition(b"\n")
+            self._unfinished = heading + b"\n" + self._unfinished
         if ending:
             self._add_lines(lines)
         if len(self._unfinished) > _LONGEST_LINE:
@@ -138,6 +139,8 @@ class TextExaminer:
 
     def _add_lines(self, data: bytes) -> None:
         data = data if data.isascii() else data.decode(errors="replace").encode()
+        if b"PRIVATE KEY" in data:
+            data = _KEY_HEADING.sub(rb"\1\3\2", data)
         lines: Values
         if len(data) < _SHORT_TEXT and data.count(b"\n") < FEWEST_FOR_KERNELS:
             lines = data.decode().split("\n")

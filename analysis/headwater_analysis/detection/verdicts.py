@@ -20,7 +20,7 @@ _HOLDS_NO_VALUE = re.compile(r"(?i)bool|bit\b|date|time|interval|tinyint|smallin
 def suggests_anything(column_name: str) -> bool:
     """Few names do, and a large catalog has the same ones over and over."""
     names = (*(f.unmistakable_name for f in FINDERS), *(rule.name for rule in NAME_RULES))
-    return any(map(parse_name(column_name).has, names))
+    return any(map(parse_name(column_name).suggests, names))
 
 
 def findings_of(seen: Examination, rules: Rules, data_type: str | None) -> tuple[Finding, ...]:

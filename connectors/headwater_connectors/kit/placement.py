@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from headwater_analysis.sql import check_dialect
 from headwater_connectors.kit.base import ScanError, Target
 from headwater_graph.common.errors import InvalidInput
 from headwater_graph.model.platforms import UNPLACED_SQL, platform_of_dialect
@@ -18,6 +17,9 @@ class Placement:
 
 
 def placement_of(target: Target, folder: Path) -> Placement:
+    # The SQL analyser is slow to import, and `headwater detect` does not need it.
+    from headwater_analysis.sql import check_dialect
+
     runs_in = target.runs_in or Urn.of(UNPLACED_SQL.scheme, str(folder))
     try:
         dialect = check_dialect(target.dialect or runs_in.rules.dialect or "")

@@ -8,8 +8,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from headwater_analysis.sql.text.decode import decode_script
-from headwater_analysis.sql.text.includes import Includes
 from headwater_connectors.kit.addresses import local_path, read_source, status_of, unresolved_urn
 from headwater_connectors.kit.base import ScanError, Target
 from headwater_connectors.kit.placement import Placement, placement_of
@@ -44,6 +42,9 @@ def holds_sql(address: str, left_out: frozenset[Path] = frozenset()) -> bool:
 
 def scan_scripts(target: Target) -> Iterator[Record]:
     """Yield an estimate, and then a record for each SQL file that is not a dbt project's."""
+    # The SQL analyser is slow to import, and `headwater detect` does not need it.
+    from headwater_analysis.sql.text.includes import Includes
+
     path = local_path(target.address)
     if path is None:
         raise ScanError("The address of SQL files is the path of a folder, or of one file.")
@@ -92,6 +93,8 @@ def is_sql_name(name: str) -> bool:
 
 def _included(folder: Path, left_out: frozenset[Path], most_bytes: int, file: Path) -> str | None:
     """The text of a file that may be included: one in the scanned folder that is not left out."""
+    from headwater_analysis.sql.text.decode import decode_script
+
     if folder in file.parents and left_out.isdisjoint((file, *file.parents)):
         with suppress(ScanError):
             return read_source(file, most_bytes, decode_script)
@@ -99,6 +102,8 @@ def _included(folder: Path, left_out: frozenset[Path], most_bytes: int, file: Pa
 
 
 def _script(path: Path, folder: Path, placement: Placement, most_bytes: int) -> Record:
+    from headwater_analysis.sql.text.decode import decode_script
+
     try:
         text = read_source(path, most_bytes, decode_script)
     except ScanError as error:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from string import ascii_letters
 from typing import Any, NamedTuple
 
+from headwater_graph.model.paths import Inside
 from headwater_graph.model.profiles import ANY_LAYOUT, DIGIT
 from headwater_graph.model.steps import Action, Path, Paths, Step
 from headwater_graph.model.vocabulary import Concealment
@@ -45,7 +46,7 @@ class Clear(Enum):
 
 #: A stand-in for each known layout, in which a digit tells which part of the value it is from.
 Specimens = tuple[str, ...]
-Form = Concealment | Clear | Specimens
+Form = Concealment | Clear | Specimens | Inside
 
 _FIRST, _MIDDLE, _LAST = "1", "5", "9"
 _LONGEST_SPECIMEN = 40
@@ -98,6 +99,15 @@ def _along(form: Form, path: Path, allowance: Allowance) -> set[Form]:
 
 
 def _after_step(form: Form, step: Step, allowance: Allowance) -> set[Form]:
+    if isinstance(form, Inside):
+        if step.action is not Action.FIELD:
+            return _after_step(Clear.IN_TEXT, step, allowance)
+        part = form.under(map(str, step.arguments))
+        if () in part.paths:
+            return {Clear.IN_TEXT}
+        return {part} if part.paths else set()
+    if step.action is Action.FIELD:
+        step = Step(Action.EMBED)
     if isinstance(form, Concealment):
         return {_of_masked(form, step, allowance)}
     if step.action in _CIPHERS:

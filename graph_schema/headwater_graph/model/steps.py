@@ -15,6 +15,8 @@ class Action(StrEnum):
 
     #: The value stays whole, but other text may now stand around it.
     EMBED = "embed"
+    #: Takes the part of a document that some keys lead to. With no keys, it takes all.
+    FIELD = "field"
     #: Cuts what is longer than a length, and leaves the rest as it is.
     FIT = "fit"
     #: Keeps the characters from a start to a stop, which count as in a Python slice.
@@ -68,7 +70,7 @@ _OPAQUE = frozenset({Action.OTHER, Action.CALL})
 #: These tell nothing once it is not known where the characters are.
 _BY_POSITION = frozenset(
     {Action.EMBED, Action.FIT, Action.SLICE, Action.SPLIT, Action.TRIM, Action.REVERSE}
-    | {Action.SEEK, Action.OTHER}
+    | {Action.SEEK, Action.FIELD, Action.OTHER}
 )
 _MAY_DECRYPT = frozenset({Action.DECRYPT, Action.CALL})
 

@@ -13,7 +13,7 @@ from headwater.client import Client
 
 LABEL_FIELDS = """
   name origin visibility masked masks recoverable contradictsMask maskDoubt
-  detection { evidence matches matchRate valuesExamined counted example places }
+  detection { evidence matches matchRate valuesExamined counted example places paths }
   fullCount { rows matches countedAt } ruling { author note lapse }
   path { from { urn qualifiedName } to { urn qualifiedName } expression }
 """

@@ -150,6 +150,8 @@ def _grounds(label: Json) -> str:
         parts.append(f"from {start}, {hops} up{hidden}")
     elif label["origin"] == "DECLARED":
         parts.append(f"declared by {label['ruling']['author']}")
+    elif found["evidence"] == "NAME" and (found["paths"] or (is_whole and found["places"])):
+        parts.append("by a key's name")
     elif found["evidence"] == "NAME":
         parts.append("in its own name" if is_whole else "by the column's name")
     if found and found["evidence"] == "VALUES" and not found["counted"]:
@@ -157,6 +159,8 @@ def _grounds(label: Json) -> str:
         share = f"{found['matches']:,} of {found['valuesExamined']:,}"
         places = f" ({', '.join(found['places'])})" if found["places"] else ""
         parts.append(f"in {share} {'lines' if is_whole else 'examined values'}{example}{places}")
+    if found and found["paths"]:
+        parts.append(f"at {', '.join(found['paths'])}")
     if count := label["fullCount"]:
         counted_at = local_time(count["countedAt"])
         parts.append(f"in {count['matches']:,} of all {count['rows']:,} rows, counted {counted_at}")

@@ -4,8 +4,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from headwater_analysis.detection import merged_layouts
+from headwater_analysis.detection import merged_layouts, merged_paths
 from headwater_graph.model.forms import Allowance, Clear, Form, form_of, is_masked
+from headwater_graph.model.paths import Inside
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import (
     Concealment,
@@ -163,6 +164,8 @@ def _form_found(detections: Sequence[Detection], allowance: Allowance) -> Form:
     examined = [each.finding.layouts for each in detections if each.finding.matches]
     if detections and not examined:
         return Clear.NAMED
+    if paths := merged_paths(each.finding.paths for each in detections if each.finding.matches):
+        return Inside.at(paths)
     return form_of(merged_layouts(examined), allowance)
 
 
@@ -193,8 +196,8 @@ def _flood(
         for edge in onward.get(urn, ()):
             if edge.to_urn in stops:
                 continue
-            ways = routes.setdefault(edge.to_urn, {})
             for after in forms_after(edge, form, allowance):
+                ways = routes.setdefault(edge.to_urn, {})
                 if len(ways) >= _MOST_FORMS and not is_masked(after):
                     after = Clear.RECODED
                 arriving[edge.to_urn].add(after)

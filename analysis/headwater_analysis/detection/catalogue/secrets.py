@@ -98,6 +98,10 @@ _PLACEHOLDER = re.compile(
 _NOT_A_SECRET = re.compile(r"\d{4}-\d\d-\d\d.*|.{1,3}|arn:.*|(\w+ ){4,}.*|vault:.*|/[a-z_/.-]+")
 _WORD = re.compile(r"[A-Za-z][a-z-]*[.!?)]*|\d+-[a-z]+")
 _CODE = re.compile(r"[a-z]+(?:_[a-z]+)+\.?")
+#: What a program assigns, as in `password = self.password` and `password: Optional[str]`.
+_VARIABLE = re.compile(
+    r"(?i)[a-z_.]*(?:[a-z]\.[a-z_]|_|passw|pwd|secret|token|key)[a-z_.]*[:\]]?$|[a-z_.]+\[|none\b"
+)
 _PASSWORD_LIKE = re.compile(r"(?=.*[A-Za-z])(?=.*(?:[0-9]|[!@#$%^&*?+=~]))[!-~]{6,64}")
 
 
@@ -238,7 +242,8 @@ def _certainty(text: str, setting: re.Match[str], match: re.Match[str]) -> Certa
     # "Password: expired" is prose; `password=opensesame` and its form in JSON are not.
     is_prose = sign == ":" and not is_quoted and is_word(value)
     if _CREDENTIAL_NAME.search(name) and _can_be_sure(value) and not is_prose:
-        return Certainty.SURE
+        is_code = not is_quoted and (text.startswith("(", match.end()) or _VARIABLE.match(value))
+        return Certainty.LIKELY if is_code else Certainty.SURE
     # A folder of a partitioned table looks like a setting.
     if text.endswith("/", 0, setting.start()):
         return None

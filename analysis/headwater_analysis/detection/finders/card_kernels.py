@@ -25,6 +25,7 @@ from headwater_analysis.detection.finders.card_kinds import (
     numbers_in,
 )
 from headwater_analysis.detection.finders.card_numbers import (
+    CARD_WORD,
     CARD_WORD_CUE,
     PLAIN_CUE,
     PLAIN_LENGTHS,
@@ -194,11 +195,11 @@ def _by_template(before: _Bytes, surroundings: list[tuple[Context | None, str]])
 
 
 def _template(before: str) -> str:
-    """The end of the text before a number, from just before the last word that says anything."""
-    for word in reversed(list(_WORD.finditer(before))):
-        if not FILLERS.issuperset(words_of(word[0]).split()):
-            return before[max(word.start() - 1, 0) :]
-    return before
+    """The end of the text before a number, with the last word that says anything, or of a card."""
+    words = [(word.start(), words_of(word[0])) for word in _WORD.finditer(before)]
+    telling = [start for start, word in words if not FILLERS.issuperset(word.split())]
+    of_cards = [start for start, word in words if CARD_WORD.search(word)]
+    return before[max(min(telling[-1:] + of_cards[-1:], default=0) - 1, 0) :]
 
 
 @lru_cache(maxsize=4096)

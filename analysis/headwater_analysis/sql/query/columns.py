@@ -21,6 +21,7 @@ from headwater_analysis.sql.query.scope import (
 )
 from headwater_analysis.sql.query.values import CONSTANT, Rest, Rows, Value, coarsen
 from headwater_analysis.sql.text.unknowns import has_marker
+from headwater_graph.model.steps import Action, single
 
 _SEQUENCE_VALUES = frozenset({"nextval", "currval"})
 #: Oracle calls their functions without brackets, and none gives a table's values.
@@ -95,7 +96,10 @@ def field(value: Value, names: Sequence[str], analysis: Analysis) -> Value:
         elif name.isdecimal() and (numbered := field_at(value, int(name))):
             value = numbered
         else:
-            return value.through(How.EXPRESSION, "", "." + ".".join(names[index:]))
+            keys = names[index:]
+            # A struct that the statement built has other keys than the columns in it.
+            paths = single(Action.FIELD, *keys) if rows is None else None
+            return value.through(How.EXPRESSION, "", "." + ".".join(keys), paths)
     return value
 
 

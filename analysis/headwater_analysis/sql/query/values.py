@@ -110,11 +110,11 @@ class Value:
             return self
         return Value(self.flows, self.doubts, fields, depth=depth)
 
-    def through(self, how: How, before: str, after: str) -> "Value":
+    def through(self, how: How, before: str, after: str, paths: Paths | None = None) -> "Value":
         """Apply a step that has no expression of its own in the tree."""
         formula = Formula(None)
         formula.parts = [before, Slot("", self, False), after]
-        return computed([(None, self, how)], formula)
+        return computed([(None, self, how)], formula, None if paths is None else [paths])
 
     def coarsen(self, reason: str) -> frozenset[Doubt]:
         """Reduce it to table-level doubts, for when it is not known where it goes."""

@@ -29,6 +29,9 @@ class Detection:
     example: str | None = strawberry.field(description="Masked.")
     values_examined: int = strawberry.field(description="The examined rows that have a value.")
     counted: bool = strawberry.field(description="A full count found it, and no sample did.")
+    paths: list[str] = strawberry.field(
+        description="Where the matches lie inside JSON or XML; empty unless it is known of all."
+    )
     places: list[str] = strawberry.field(
         description="Where the first few matches are, such as `row 17`, `line 4` or `page 3`."
     )
@@ -115,6 +118,7 @@ class Label:
             example=found.finding.example,
             values_examined=found.filled,
             counted=found.counted,
+            paths=list(found.finding.paths or ()),
             places=list(found.finding.places or ()),
         )
 

@@ -135,6 +135,8 @@ def to_row(source_id: str, fact: Fact) -> FactRow:
     if isinstance(fact, Detected):
         found = asdict(fact.finding) | {
             "layouts": list(fact.finding.layouts or ()) or None,
+            "places": list(fact.finding.places or ()) or None,
+            "paths": list(fact.finding.paths or ()) or None,
             "filled": fact.filled,
             "doubtful": fact.doubtful or None,
             "strength": fact.strength,

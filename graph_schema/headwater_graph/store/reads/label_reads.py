@@ -148,9 +148,9 @@ def _detections(
 def to_finding(stored: Row) -> Finding:
     layouts = tuple(stored.get("layouts", ())) or None
     evidence = Evidence(stored["evidence"])
-    places = tuple(stored.get("places", ())) or None
+    places, paths = (tuple(stored.get(name, ())) or None for name in ("places", "paths"))
     example = stored.get("example")
-    return Finding(stored["label"], evidence, stored["matches"], example, layouts, places)
+    return Finding(stored["label"], evidence, stored["matches"], example, layouts, places, paths)
 
 
 def _to_detection(urn: Urn, stored: Row) -> Detection:

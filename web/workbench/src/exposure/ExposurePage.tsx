@@ -41,6 +41,7 @@ const Exposure = graphql(
             valuesExamined
             counted
             places
+            paths
           }
           path {
             from {
@@ -229,12 +230,15 @@ function reasonOf({ asset, origin, detection, path, masks, maskDoubt }: Place): 
     const way = `From ${shortName(first.from.urn)}, ${count(path.length, "hop")} up${hidden}`;
     return maskDoubt ? `${way}. ${maskDoubt}` : way;
   }
-  if (detection?.evidence !== "VALUES") return "Suggested by its name";
+  const inside = detection?.paths.length ? `, at ${detection.paths.join(", ")}` : "";
+  if (detection?.evidence !== "VALUES") {
+    return inside ? `Suggested by a key's name${inside}` : "Suggested by its name";
+  }
   const { matches, valuesExamined, counted, places } = detection;
   const value = counted ? "counted value" : "examined value";
   const examined = count(valuesExamined, columnOf(asset.urn) === null ? "line" : value);
   const where = places.length ? ` (${places.join(", ")})` : "";
-  return `Found in ${matches.toLocaleString("en")} of ${examined}${where}`;
+  return `Found in ${matches.toLocaleString("en")} of ${examined}${where}${inside}`;
 }
 
 function asCsv({ places, dismissals, unscannedSystems, gaps, coverage }: Result): string {

@@ -8,7 +8,15 @@ from headwater_graph.model.steps import Action, Paths
 from headwater_graph.model.vocabulary import Concealment
 
 _SIXTEEN_DIGITS = forms.form_of([DIGIT * 16], forms.CARD_ALLOWANCE)
-_CUTS = {Action.SLICE, Action.SEEK, Action.SPLIT, Action.EMBED, Action.FIT, Action.TRIM}
+_CUTS = {
+    Action.SLICE,
+    Action.SEEK,
+    Action.SPLIT,
+    Action.EMBED,
+    Action.FIT,
+    Action.TRIM,
+    Action.FIELD,
+}
 _MOST_SHOWN_FIRST = (
     Concealment.TRUNCATION,
     Concealment.LAST_DIGITS,

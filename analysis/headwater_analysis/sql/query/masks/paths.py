@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from sqlglot import exp
 
 from headwater_analysis.sql.query.how import How
-from headwater_analysis.sql.query.masks import built_ins, cuts, regexes
+from headwater_analysis.sql.query.masks import built_ins, cuts, fields, regexes
 from headwater_analysis.sql.query.masks.constants import (
     bare,
     integer,
@@ -35,15 +35,21 @@ _CHOOSERS = """
 #: Each leaves its operands whole, but may put them into a larger value or take them out of one.
 _CARRIERS = """
     dpipe concat concatws groupconcat arrayagg array arraytostring explode unnest tuple struct
-    propertyeq jsonextract jsonextractscalar jsonbextract jsonbextractscalar jsonobject jsonkeyvalue
-    jsonformat parsejson structextract to_json to_jsonb row_to_json json_build_object
-    jsonb_build_object jsonb_extract_path_text json_agg jsonb_agg convert_from convert_to armor
+    propertyeq jsonobject jsonkeyvalue jsonformat to_json to_jsonb row_to_json json_build_object
+    jsonb_build_object json_agg jsonb_agg convert_from convert_to armor
 """
 _BY_NAME = dict.fromkeys(_CHOOSERS.split(), UNCHANGED) | dict.fromkeys(_CARRIERS.split(), EMBEDDED)
+_BY_NAME["parsejson"] = fields.SAME_DOCUMENT
 _BY_NAME["reverse"] = single(Action.REVERSE)
 _TESTS = (exp.Predicate, exp.StartsWith, exp.EndsWith, exp.Contains, exp.StrPosition)
 #: Each gives what a pattern matches, in an array.
 _MATCHERS = ("regexp_match", "regexp_matches")
+#: Each takes a document, and then keys.
+_PATH_FOLLOWERS = ("jsonb_extract_path", "jsonb_extract_path_text")
+_EXTRACTORS = (
+    *(exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar),
+    *(exp.JSONValue, exp.GetExtract, exp.StructExtract),
+)
 #: SQL Server casts to so many characters where the type names no length.
 _TSQL_CAST_LENGTH = 30
 _WHOLE_NUMBERS = (*exp.DataType.INTEGER_TYPES, exp.DType.DECIMAL)
@@ -84,6 +90,9 @@ def _through(node: exp.Expr, child: exp.Expr, session: Session) -> Paths:
         text, *others = node.expressions
         is_plain = child is text and len(others) == 1
         return regexes.extracted(string(others[0])) if is_plain else UNKNOWN
+    if built_ins.name_of(node) in _PATH_FOLLOWERS and built_ins.is_built_in(node, session):
+        document, *keys = node.expressions
+        return fields.by_keys(keys) if child is document else EMBEDDED
     return _by_name(node, session)
 
 
@@ -145,7 +154,8 @@ def _cast(node: exp.Expr, child: exp.Expr, session: Session) -> Paths:
     if to.is_type(*_WHOLE_NUMBERS) and not any(sizes[1:]):
         return single(Action.TRIM)
     # Bytes and floats are written in other characters than the value's own.
-    return EMBEDDED if to.is_type(exp.DType.JSON, exp.DType.JSONB, exp.DType.VARIANT) else UNKNOWN
+    is_document = to.is_type(exp.DType.JSON, exp.DType.JSONB, exp.DType.VARIANT)
+    return fields.SAME_DOCUMENT if is_document else UNKNOWN
 
 
 def _dot(node: exp.Expr, child: exp.Expr, session: Session) -> Paths:
@@ -214,7 +224,10 @@ _BY_TYPE: dict[type[exp.Expr], Rule] = {
     exp.Translate: _of_text(
         lambda n, _: regexes.translated(string(n.args.get("from_")), string(n.args.get("to")))
     ),
-    exp.Bracket: _of_text(lambda node, _: UNKNOWN if node.find(exp.Slice) else EMBEDDED),
+    exp.Bracket: _of_text(
+        lambda node, _: UNKNOWN if node.find(exp.Slice) else fields.by_keys(node.expressions)
+    ),
+    **dict.fromkeys(_EXTRACTORS, _of_text(fields.extracted)),
     exp.ToChar: _of_text(lambda node, _: UNKNOWN if node.args.get("format") else UNCHANGED),
     exp.Trim: _of_text(_trimmed),
     exp.Pad: _of_text(_padded),
