@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TypeVar
 
-from headwater_analysis.detection import BUILT_IN_LABELS, Detector, merged_layouts
+from headwater_analysis.detection import BUILT_IN_LABELS, Detector, merged_layouts, merged_paths
 from headwater_analysis.detection.pseudonyms import Pseudonyms
 from headwater_connectors.kit.base import Connector, NotSampled, PartlyRead, Sample, ScanError
 from headwater_graph.common.credentials import Keyring
@@ -184,7 +184,8 @@ def _summed(label: str, parts: Sequence[Finding]) -> Finding:
     if not found:
         return Finding(label, Evidence.VALUES)
     layouts = merged_layouts(part.layouts for part in found)
-    return replace(found[0], matches=sum(part.matches for part in found), layouts=layouts)
+    matches, paths = sum(part.matches for part in found), merged_paths(part.paths for part in found)
+    return replace(found[0], matches=matches, layouts=layouts, places=None, paths=paths)
 
 
 def _stored_findings(run: JobRun, key: str, table: AssetRecord, names: Pseudonyms) -> Earlier:
