@@ -184,6 +184,8 @@ def test_email_and_mailboxes(tmp_path):
     mails = [bytes(message("Hello")), bytes(wrapped), bytes(forward), encoded]
     mailbox = b"".join(b"From a Sat Jan  3 01:05:34 2026\n%b\n" % mail for mail in mails)
     assert places(mailbox) == ["message 2", "message 3", "the message"]
+    assert places(mailbox.replace(b"\n", b"\r")) == places(mailbox)
+    assert places(wrapped.as_string().encode("utf-16")) == ["the message"]
     result = scanned(tmp_path, {"Inbox": mailbox, "1": bytes(wrapped).replace(b"\n", b"\r\n")})
     assert with_cards(result) == {"Inbox", "1", "in.csv", "attachment"}
     assert str(result.assets["in.csv"].parent.name) == "ü.zip"

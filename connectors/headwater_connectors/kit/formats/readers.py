@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 
 from headwater_connectors.kit.formats.archives.zip_files import follows_a_prefix, read_zip
 from headwater_connectors.kit.formats.content import Content
+from headwater_connectors.kit.formats.documents.mail_marks import MAILBOX, MESSAGE
 from headwater_connectors.kit.formats.errors import (
     BadFile,
     Opaque,
@@ -28,11 +29,6 @@ from headwater_graph.common.text import NotText, valid_text
 _TAR = rb".{257}ustar(\0|  \0)|.{100}[0-7 ]{7}\0.{40}[0-7 ]{6}(\0 | \0)"
 #: A server or a printer may have put something before it.
 _PDF = rb"[\s\0\xef\xbb\xbf]*%PDF-\d|.{1,1024}?%PDF-\d\.\d\s+%[\x80-\xff]"
-_HEADERS = rb"(?:[A-Za-z][\w.-]*+:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)*?"
-_MESSAGE = (
-    rb"(\xef\xbb\xbf|\d+ *\n)?\s*+((?=%bF(rom|ROM):)%b(?i:to|subject|date|received):"
-    rb"|%b(?i:mime-version:|content-type: *multipart/|content-transfer-encoding:))"
-) % ((_HEADERS,) * 3)
 #: By how a file starts, the reader that takes its `Content`.
 _BINARY_READERS = {
     # It starts with a member's name, which can be anything, so it is tried first.
@@ -50,14 +46,15 @@ _BINARY_READERS = {
     rb"\xd0\xcf\x11\xe0": "documents.isolated_readers:read_compound",
     rb"\x09[\0\x02\x04\x08][\x04-\x14]\0..[\x05\x10]\0": "spreadsheets.xls:read_records",
     rb"(\xef\xbb\xbf)?\s*\{\\rtf": "documents.isolated_readers:read_rtf",
-    rb"From [^\n]*\n>?[A-Za-z][\w-]*:": "documents.mail:read_mailbox",
-    _MESSAGE: "documents.mail:read_message",
+    MAILBOX: "documents.mail:read_mailbox",
+    MESSAGE: "documents.mail:read_message",
     _PDF: "documents.isolated_readers:read_pdf",
     rb"\0\x05\x16\x07|\0\0\0\x01Bud1": "opaque:read_sidecar",
     rb"crc\0\0\0": "readers:read_checksums",
 }
 #: Each takes a `Text`, and raises `OtherFormat` to leave it to the next.
 _TEXT_READERS = (
+    "documents.mail:read_resaved",
     "json_rows:read_json",
     "json_documents:read_document",
     "markup.html_pages:read_html",

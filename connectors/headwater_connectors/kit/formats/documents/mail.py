@@ -3,7 +3,7 @@
 import email
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from email.errors import HeaderParseError
 from email.header import Header, decode_header
@@ -11,9 +11,17 @@ from email.message import Message
 from functools import partial
 
 from headwater_connectors.kit.formats.content import Content
-from headwater_connectors.kit.formats.errors import BadFile, OverLimit, cause_without_content
+from headwater_connectors.kit.formats.documents.mail_marks import MAILBOX, MESSAGE
+from headwater_connectors.kit.formats.errors import (
+    BadFile,
+    OtherFormat,
+    OverLimit,
+    cause_without_content,
+)
 from headwater_connectors.kit.formats.markup.html_text import html_text
 from headwater_connectors.kit.formats.pieces import FileType, LeftOut, Member, Passage, Piece
+from headwater_connectors.kit.formats.text import Text
+from headwater_graph.common.text import normalise_text
 
 #: Parsing takes about so many times a message's size in memory.
 _COST = 8
@@ -30,18 +38,41 @@ _ENCRYPTED = LeftOut("a message in it is encrypted, or wrapped in S/MIME")
 
 
 def read_message(content: Content) -> Iterator[Piece]:
-    yield FileType("email")
     with content.open() as stream:
-        data = stream.read(content.limits.max_file_memory_bytes // _COST + 1)
-    # Apple Mail puts the message's length before it.
-    data = re.sub(rb"\A(\xef\xbb\xbf|\d+ *\n)?\s*", b"", data)
-    yield from _message(data, len(data), content, "the message", ())
+        yield from _one_message(stream.read, content)
 
 
 def read_mailbox(content: Content) -> Iterator[Piece]:
+    with content.open() as stream:
+        yield from _mailbox(stream.readline, content)
+
+
+def read_resaved(text: Text) -> Iterator[Piece]:
+    """Read mail that an editor saved in another encoding, or with other line ends."""
+    start = normalise_text(text.start).encode()
+    is_mailbox = re.match(MAILBOX, start)
+    if not (is_mailbox or re.match(MESSAGE, start)):
+        raise OtherFormat
+    with text.open() as stream:
+        if is_mailbox:
+            yield from _mailbox(lambda size: stream.readline(size).encode(), text.content)
+        else:
+            yield from _one_message(lambda size: stream.read(size).encode(), text.content)
+
+
+def _one_message(read: Callable[[int], bytes], content: Content) -> Iterator[Piece]:
+    yield FileType("email")
+    data = read(content.limits.max_file_memory_bytes // _COST + 1)
+    size = len(data)
+    # Apple Mail puts the message's length before it.
+    data = re.sub(rb"\A(\xef\xbb\xbf|\d+ *\n)?\s*", b"", data)
+    yield from _message(data, size, content, "the message", ())
+
+
+def _mailbox(read_line: Callable[[int], bytes], content: Content) -> Iterator[Piece]:
     yield FileType("mailbox")
     cause = None
-    for number, (data, size) in enumerate(_messages(content), 1):
+    for number, (data, size) in enumerate(_messages(read_line, content), 1):
         place = f"message {number}"
         try:
             yield from _message(data, size, content, place, (place,))
@@ -53,17 +84,16 @@ def read_mailbox(content: Content) -> Iterator[Piece]:
         raise BadFile(cause)
 
 
-def _messages(content: Content) -> Iterator[tuple[bytes, int]]:
+def _messages(read_line: Callable[[int], bytes], content: Content) -> Iterator[tuple[bytes, int]]:
     """Yield each message with its size. Of one that is too large, only the start is kept."""
     data, size = bytearray(), 0
     most = content.limits.max_file_memory_bytes // _COST
-    with content.open() as stream:
-        for line in iter(partial(stream.readline, _LONGEST_LINE), b""):
-            if size and line.startswith(b"From ") and _SEPARATOR.match(line[:200]):
-                yield bytes(data), size
-                data, size = bytearray(), 0
-            if (size := size + len(line)) <= most:
-                data += line
+    for line in iter(partial(read_line, _LONGEST_LINE), b""):
+        if size and line.startswith(b"From ") and _SEPARATOR.match(line[:200]):
+            yield bytes(data), size
+            data, size = bytearray(), 0
+        if (size := size + len(line)) <= most:
+            data += line
     yield bytes(data), size
 
 
