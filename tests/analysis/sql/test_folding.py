@@ -60,3 +60,11 @@ def test_an_included_file_shares_the_session_and_keeps_its_own_lines(tmp_path, c
         ("main.sql", 3, False),
         ("parts/alone.sql", 1, "w.x"),
     ]
+
+
+def test_a_name_that_a_cursor_fetches_is_a_variable():
+    script = """DECLARE @t sysname DECLARE k CURSOR FOR SELECT name FROM listed
+        OPEN k FETCH k INTO @t WHILE @@FETCH_STATUS = 0
+        BEGIN EXEC ('INSERT c (v) SELECT x FROM ' + @t) FETCH k INTO @t END"""
+    (statement,) = (s for s in analyse_script(script, dialect="tsql").statements if s.writes)
+    assert (statement.unset, statement.lacks_only_variables) == (("t",), True)

@@ -19,6 +19,7 @@ def test_a_call_is_a_gap_until_another_source_defines_its_routine(site, tmp_path
     site.scan(calls, runsIn=SHOP)
     first, _ = gaps_above(site, "b.card")
     assert "no known target may write here. It calls copy_cards, which none" in first
+    assert first.endswith(f"{calls}/nightly.sql, line 2.")
 
     definitions = """
         CREATE PROCEDURE keep(v text) LANGUAGE sql AS $$ INSERT INTO c (card) VALUES (v) $$;

@@ -193,6 +193,7 @@ class Resolver:
             stored.seen_at,
             result.predates_columns,
             unset=tuple(result.unset),
+            gap_places={key: valid_text(place) for key, place in result.gap_places.items()},
         )
 
     def _resolve(

@@ -185,6 +185,7 @@ def _version(batch: Batch, unit: Unit, number: int, kept: dict[str, Row]) -> Row
     identity = unit_id(batch.source_id, unit.key)
     rows = batch.facts[identity].values()
     types = Counter(row.type for row in rows)
+    places = {digest(batch.source_id, key): place for key, place in unit.gap_places.items()}
     version: Row = {
         "id": identity,
         "source": batch.source_id,
@@ -198,6 +199,7 @@ def _version(batch: Batch, unit: Unit, number: int, kept: dict[str, Row]) -> Row
         "warnings": list(unit.warnings) or None,
         "unset": json.dumps(unit.unset) if unit.unset else None,
         "unplacedGaps": unit.unplaced_gaps,
+        "gapPlaces": json.dumps(places) if places else None,
         "assets": types[CLAIM],
         "relationships": sum(types[name] for name in CLASS_OF_TYPE),
         "seenAt": unit.seen_at,

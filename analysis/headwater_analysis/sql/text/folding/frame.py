@@ -298,8 +298,12 @@ class Frame:
 
     def _after(self, loop: Arm, name: str, index: int, fillers: list[int]) -> list[Option]:
         """What any number of a loop's rounds leave in a variable. Only appends are understood."""
-        unknown = self.unknown(name, index, self._spelled(name), grows=True)
-        appended = [self._appended(name, at) for at in self._within(loop, fillers)]
+        within = self._within(loop, fillers)
+        # What a cursor fetches is a plain variable, and what is built from itself is not.
+        cells = (self._cell(row, name, at) for at in within for row in self._rows(at))
+        grows = any(self._is_foldable(token) for cell in cells for token in cell or ())
+        unknown = self.unknown(name, index, self._spelled(name), grows=grows)
+        appended = [self._appended(name, at) for at in within]
         if not all(appended):
             return unknown
         start = self._starts[loop.fork]
