@@ -22,8 +22,8 @@ _DOCUMENT = re.compile(
 )
 _BETWEEN = re.compile(r"[\s,\ufeff]*+")
 _STRING = re.compile(r'("(?:[^"\\\n]++|\\.)*+")(\s*+:)?')
-#: A comment, a number or a word. A quote that is never closed goes with what follows it.
-_BARE = re.compile(r'//[^\n]*+|.[^,{}\[\]"\n]*+', re.DOTALL)
+#: A comment, a number or a word. A quote that is never closed takes the rest of its line.
+_BARE = re.compile(r'(?://|")[^\n]*+|.[^,{}\[\]"\n]*+', re.DOTALL)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -99,8 +99,7 @@ def walk(
                 paths.add(node, _unquoted(string[1]))
         else:
             end = bare.end() if (bare := _BARE.match(text, at)) else len(text)
-            is_open = end == len(text) or (first == '"' and text.find("\n", at) < 0)
-            if is_open and window.widen(longest):
+            if end == len(text) and window.widen(longest):
                 continue
             if end == len(text) and not window.is_last:
                 end = at + last_break(text[at:])

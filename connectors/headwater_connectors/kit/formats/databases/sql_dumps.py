@@ -35,7 +35,9 @@ _SIGNED = re.compile(
     re.MULTILINE,
 )
 _MYSQL = re.compile(r"/\*!\d{5} |(?i:INTO|TABLE|EXISTS) `|^-- (MySQL|MariaDB)", re.MULTILINE)
-_COLUMNS = r"(?:\((?P<columns>[^;']{1,60000}?)\)\s*+)?"
+_COLUMNS = (
+    r"""(?:\((?P<columns>(?:[^;'()"`\[]++|"[^"\n]*+"|`[^`\n]*+`|\[[^\[\]\n]*+\])++)\)\s*+)?"""
+)
 _STATEMENT = re.compile(
     r"(?:^|(?<=;) ?)(?:"
     r"(?:(?P<copy>COPY)|(?:INSERT|REPLACE)(?:\s+(?:IGNORE|OR\s+\w+))?(?:\s+INTO)?)"
@@ -132,8 +134,9 @@ class _Dump:
             # What a function would insert is no row.
             self._pass_to(max(window.text.find(found["body"], window.at), window.at))
         else:
-            end = window.text.find(";\n", window.at, window.at + _LONGEST_DEFINITION)
-            definition = window.text[window.at : end if end > 0 else window.at + _AHEAD // 4]
+            reach = window.at + _LONGEST_DEFINITION
+            following = _STATEMENT.search(window.text, window.at, reach)
+            definition = window.text[window.at : following.start() if following else reach]
             name = (self._database, *names_in(found["created"]))
             self._declared[name] = tuple(self._syntax.declared_columns(definition))
             self._heads.clear()
