@@ -32,7 +32,8 @@ SETS_CONTEXT = re.compile(
 )
 _RUNS = re.compile(r"(?i)(?:CALL|EXEC|EXECUTE)\s")
 _MAY_CALL = re.compile(r"(?i)[\s(]*+(?:SELECT|WITH|INSERT|UPDATE|DELETE|MERGE)\b")
-_BEFORE_BRACKET = re.compile(r"""(?<![\w$])([\w$]++)["`\]]?\s*+\(""")
+#: For text that is read backwards, since a pattern that starts at the bracket is far quicker.
+_BEFORE_BRACKET = re.compile(r"""\(\s*+["`\]]?([\w$]++)""")
 _NOT_A_CALL = words("INTO INSERT AS WITH")
 
 
@@ -79,7 +80,9 @@ def calls_in(piece: Piece, folding: Folding, is_wanted: Callable[[str], bool]) -
         return [call._replace(stands_alone=True)] if call.name else []
     if not _MAY_CALL.match(text):
         return []
-    wanted = set(filter(is_wanted, {name.lower() for name in _BEFORE_BRACKET.findall(text)}))
+    wanted = set(
+        filter(is_wanted, {name[::-1].lower() for name in _BEFORE_BRACKET.findall(text[::-1])})
+    )
     if not wanted:
         return []
     tokens = folding.tokens(text)
