@@ -105,7 +105,9 @@ def test_a_search_says_what_it_found_left_out_and_could_not_read_and_keeps_no_va
         "Left out: 2 places. Could not be searched: 2 places. It may be there too."
     )
 
+    (exports / "totals.csv").unlink()
     everywhere = find(site, CARD, EMAIL, everywhere=True)
+    assert set(named(everywhere["notSearched"])) == {"photo.png", "cards", "totals.csv"}
     assert named(everywhere["found"], "positions")["app.log"] == [1, 2]
     assert named(everywhere["found"], "rows")["notes#body"] == 1
     assert (everywhere["leftOut"]["totalCount"], everywhere["complete"]) == (0, False)

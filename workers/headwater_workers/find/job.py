@@ -14,7 +14,7 @@ from headwater_graph.store.cases import upload_bodies
 from headwater_graph.store.jobs import Cancelled, value_searches, worker_presence
 from headwater_graph.store.reads.snapshot import Snapshot
 from headwater_graph.store.sources import sources
-from headwater_graph.store.sources.sources import Source
+from headwater_graph.store.sources.sources import Source, SourceState
 from headwater_investigation.sensitive.value_search import Reach, reach_of
 from headwater_jobs.addresses import connection_of
 from headwater_workers.find.reading import noting_failure, search_source
@@ -87,7 +87,7 @@ class _Search:
     def _why_skipped(self, source: Source) -> tuple[Outcome, str] | None:
         if self._search.named and source.id not in self._search.named:
             return Outcome.LEFT_OUT, "Other sources were named."
-        if connection_of(source) is None:
+        if source.state is SourceState.REMOVED or connection_of(source) is None:
             return Outcome.NOT_SEARCHED, "No scan of it has succeeded, or it was removed."
         return (Outcome.NOT_SEARCHED, _BILLED) if source.billed and not self._may_bill else None
 

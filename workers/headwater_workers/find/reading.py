@@ -34,7 +34,7 @@ T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
-_MISSING = "The last scan found it, and now it is gone or hidden from the account."
+_STORED = (AssetKind.FILE, AssetKind.DATASET)
 
 
 def search_source(
@@ -49,7 +49,10 @@ def search_source(
         # A dbt project or a query log is searched as the files that it is, and is not parsed.
         files = FilesConnector(replace(connector.target, left_out=frozenset()))
         files.examining = examining
-        _note_examined(run, files.scan_files(), recorder)
+        listed = _note_examined(run, files.scan_files(), recorder)
+        # The source's other connectors describe things that are no files.
+        missing = scope.missing_among(listed)
+        _note_missing((each for each in missing if each.kind in _STORED), recorder)
     elif not reads_rows:
         if any(scope.holders()):
             recorder.place(None, Outcome.NOT_SEARCHED, "Its connector cannot read rows.")
@@ -58,7 +61,8 @@ def search_source(
             recorder.place(asset.urn, Outcome.LEFT_OUT, scope.why_left_out(asset))
     elif isinstance(connector, CollaborationConnector):
         connector.examining = examining
-        _note_examined(run, _with_notices_as_gaps(connector.scan(), recorder), recorder)
+        listed = _note_examined(run, _with_notices_as_gaps(connector.scan(), recorder), recorder)
+        _note_missing(scope.missing_among(listed), recorder)
     else:
         _search_tables(run, connector, searcher, scope, recorder)
 
@@ -103,7 +107,9 @@ class _Searching(Examining):
         return self._run.watched(items)
 
 
-def _note_examined(run: JobRun, records: Iterable[Record], recorder: Recorder) -> None:
+def _note_examined(run: JobRun, records: Iterable[Record], recorder: Recorder) -> list[Urn]:
+    """Returns the assets that were met."""
+    listed = []
     unread: dict[Urn, str] = {}
     for record in records:
         if isinstance(record, Estimate):
@@ -111,6 +117,7 @@ def _note_examined(run: JobRun, records: Iterable[Record], recorder: Recorder) -
         elif isinstance(record, Unread):
             unread[record.urn] = record.message
         elif isinstance(record, AssetRecord):
+            listed.append(record.urn)
             recorder.name(record.urn)
         elif isinstance(record, ProfileRecord) and (extent := record.extent):
             for column in record.columns:
@@ -123,6 +130,14 @@ def _note_examined(run: JobRun, records: Iterable[Record], recorder: Recorder) -
                 recorder.place(record.urn, Outcome.NOT_SEARCHED, reason, extent.rows_examined)
     for urn, message in unread.items():
         recorder.place(urn, Outcome.NOT_SEARCHED, message)
+    return listed
+
+
+def _note_missing(assets: Iterable[AssetRecord], recorder: Recorder) -> None:
+    """A source that looks empty has more often lost a mount or a grant than its data."""
+    reason = "The last scan found it, and now it is gone or hidden from the account."
+    for asset in assets:
+        recorder.place(asset.urn, Outcome.NOT_SEARCHED, reason)
 
 
 def _with_notices_as_gaps(records: Iterable[Record], recorder: Recorder) -> Iterator[Record]:
@@ -146,8 +161,7 @@ def _search_tables(
                 recorder.place(record.urn, Outcome.NOT_SEARCHED, record.message)
             elif isinstance(record, AssetRecord) and _has_rows(record):
                 tables.append(record)
-    for urn in scope.missing_among(table.urn for table in tables):
-        recorder.place(urn, Outcome.NOT_SEARCHED, _MISSING)
+    _note_missing(scope.missing_among(table.urn for table in tables), recorder)
     run.expect(len(tables))
     for table in tables:
         if reason := scope.why_left_out(table):

@@ -57,10 +57,10 @@ class Scope:
     def is_empty(self) -> bool:
         return self._is_narrowed and not self._wanted
 
-    def missing_among(self, listed: Iterable[Urn]) -> list[Urn]:
+    def missing_among(self, listed: Iterable[Urn]) -> list[AssetRecord]:
         """List the known assets that must be read, and that the source no longer shows."""
         present = set(map(self._names.urn, listed))
-        return [a.urn for a in self.holders() if a.urn in self._wanted and a.urn not in present]
+        return [a for a in self.holders() if a.urn in self._wanted and a.urn not in present]
 
     def why_left_out(self, asset: AssetRecord, stamp: str | None = None) -> str | None:
         """None if it must be read. So must what is new, and a file whose stamp has changed."""
