@@ -117,7 +117,7 @@ class Batch:
         if getattr(values, "type", None) == pa.string_view():
             values = values.cast(_TEXT)
         self._given = values
-        self._untrimmed = _as_text(values)
+        self._untrimmed = as_text(values)
         #: As `to_text` gives them.
         trimmed = _trimmed(self._untrimmed)
         self.written = Texts(trimmed, cues, lines if trimmed is self._untrimmed else None)
@@ -207,7 +207,8 @@ def _nested_values(array: Any) -> list[object]:
     return [python_values(each.values) if each.is_valid else None for each in array]
 
 
-def _as_text(values: Any) -> pa.Array:
+def as_text(values: Any) -> pa.Array:
+    """Convert a batch of any values to Arrow's text, with no nulls."""
     if isinstance(values, Sequence):
         texts = [value if type(value) is str else to_text(value) for value in values]
         try:
@@ -225,7 +226,7 @@ def _as_text(values: Any) -> pa.Array:
     elif kind not in (pa.string(), _TEXT) and not pa.types.is_integer(kind):
         is_plain_time = pa.types.is_date(kind) or pa.types.is_timestamp(kind)
         if not is_plain_time:
-            return _as_text(python_values(array))
+            return as_text(python_values(array))
     array = array.cast(_TEXT)
     return array.fill_null("") if array.null_count else array
 

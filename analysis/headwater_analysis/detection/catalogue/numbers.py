@@ -30,9 +30,9 @@ _ISSUED = re.compile(
 LUHN_DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
 _DOUBLING = bytes.maketrans(b"0123456789", "".join(map(str, LUHN_DOUBLED)).encode())
 _DASHES = "\\-\u2010-\u2015\u2212"
-_GAP = rf"[\s\u200b.,_{_DASHES}]{{1,3}}"
+DIGIT_GAP = rf"[\s\u200b.,_{_DASHES}]{{1,3}}"
 #: Groups of digits that may hold a card number, or several. Which groups do is decided afterwards.
-_DIGIT_GROUPS = re.compile(rf"(?<!\d)(?=(?:\d(?:{_GAP})?){{12}})\d++(?:{_GAP}\d++)*+")
+_DIGIT_GROUPS = re.compile(rf"(?<!\d)(?=(?:\d(?:{DIGIT_GAP})?){{12}})\d++(?:{DIGIT_GAP}\d++)*+")
 _GROUP = re.compile(r"\d++")
 #: How cards are written, longest first: whole, as they are embossed, and as a spreadsheet does it.
 _CARD_LAYOUTS = (
@@ -110,7 +110,7 @@ def _card_at(text: str, groups: list[re.Match[str]]) -> tuple[Found | None, int]
         # Other scripts' digits become ours.
         digits = str(int("1" + "".join(group[0] for group in groups[: len(layout)])))[1:]
         is_list = layout[0] == 4 and "," in text[start:end]
-        if is_list or not passes_luhn(digits) or _is_inside_a_number(text, start, end):
+        if is_list or not passes_luhn(digits) or is_inside_a_number(text, start, end):
             continue
         if len(digits) == 12:
             is_called_card = _CARD_LEAD.search(text[max(start - 24, 0) : start])
@@ -128,7 +128,7 @@ def _card_at(text: str, groups: list[re.Match[str]]) -> tuple[Found | None, int]
     return None, 1
 
 
-def _is_inside_a_number(text: str, start: int, end: int) -> bool:
+def is_inside_a_number(text: str, start: int, end: int) -> bool:
     """Whether the digits are a fraction, or a part of a hash or a UUID."""
     if _WHOLE_PART.search(text[max(start - 5, 0) : start]):
         return True

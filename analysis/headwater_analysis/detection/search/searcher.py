@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import re2
 
-from headwater_analysis.detection.batches import _as_text as as_text
+from headwater_analysis.detection.batches import as_text
 from headwater_analysis.detection.examiners import Values
 from headwater_analysis.detection.search.spellings import CONTEXT, Spelling, Verdict
 from headwater_analysis.detection.search.values import Form, Sought

@@ -9,8 +9,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from headwater_analysis.detection.catalogue.contacts import FILE_TYPES, NO_PHONE
-from headwater_analysis.detection.catalogue.numbers import _GAP as DIGIT_GAP
-from headwater_analysis.detection.catalogue.numbers import _is_inside_a_number as is_inside_a_number
+from headwater_analysis.detection.catalogue.numbers import DIGIT_GAP, is_inside_a_number
 from headwater_analysis.detection.search.values import Form, Shape
 
 #: So many characters on each side of a match say whether it stands alone.

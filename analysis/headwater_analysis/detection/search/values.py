@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from headwater_analysis.detection.catalogue import find_personal
 from headwater_analysis.detection.catalogue.contacts import digits_of, is_international
-from headwater_analysis.detection.catalogue.numbers import _GAP as DIGIT_GAP
+from headwater_analysis.detection.catalogue.numbers import DIGIT_GAP
 from headwater_analysis.detection.finders.card_numbers import SPREADSHEET_DIGITS
 from headwater_analysis.detection.masking import mask
 
