@@ -2,7 +2,6 @@ import { useApi } from "../api/client";
 import { graphql } from "../api/graphql";
 import { ResultFields, SearchResult } from "../find/SearchResult";
 import { DialogButton } from "../ui/Dialog";
-import { Section } from "../ui/Page";
 import { Time } from "../ui/Time";
 
 const CaseSearches = graphql(
@@ -25,7 +24,8 @@ export function Searches({ caseId }: { caseId: string }) {
   const searches = useApi(CaseSearches, { id: caseId }).data?.case?.searches ?? [];
   if (!searches.length) return null;
   return (
-    <Section title="Searches for values">
+    <div className="stack">
+      <h3>Searches for values</h3>
       {searches.map((search) => (
         <div key={search.id} className="lines">
           <small className="muted">
@@ -43,6 +43,6 @@ export function Searches({ caseId }: { caseId: string }) {
           </span>
         </div>
       ))}
-    </Section>
+    </div>
   );
 }

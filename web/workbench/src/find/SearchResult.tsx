@@ -80,17 +80,15 @@ export function SearchResult({ result }: { result: Result }) {
       <p className={`notice ${tone}`} role="status">
         {result.summary}
       </p>
+      <span className="badges">
+        {result.values.map(({ position, label, masked, found }) => (
+          <Badge key={position} tone={found ? "danger" : "neutral"}>
+            #{position} {label ? plain(label) : "Other"} {masked}: {found ? "found" : "not found"}
+          </Badge>
+        ))}
+      </span>
       <Matches title="Found" of={result.found} />
       <Matches title="Possible, as part of something else" of={result.possible} />
-      <Section title="Looked for">
-        <span className="badges">
-          {result.values.map(({ position, label, masked, found }) => (
-            <Badge key={position} tone={found ? "danger" : "neutral"}>
-              #{position} {label ? plain(label) : "Other"} {masked}: {found ? "found" : "not found"}
-            </Badge>
-          ))}
-        </span>
-      </Section>
       <Places title="Could not be searched, or not all of it" of={result.notSearched} />
       <Places title="Left out" of={result.leftOut} />
       <Places title="Searched, every row" of={result.searched} />
