@@ -3,6 +3,7 @@
 An entry is not stored. It follows from the asset's claims and profiles in a snapshot.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from headwater_graph.model.profiles import Extent
@@ -91,6 +92,11 @@ class ReasonCount:
     entries: int
 
 
+#: Counting reads every table, and each exposure and trace asks again until the graph changes.
+_counted: dict[Hashable, list[ReasonCount]] = {}
+_MOST_REMEMBERED = 256
+
+
 def entries(
     snapshot: Snapshot,
     scope: Urn | None,
@@ -114,6 +120,17 @@ def entries(
 
 def counts(snapshot: Snapshot, scope: Urn | None) -> list[ReasonCount]:
     """Count the entries at or under `scope` by examination and reason, the commonest first."""
+    key = (snapshot.version, scope)
+    if (known := _counted.get(key)) is None:
+        known = _count(snapshot, scope)
+        if len(_counted) >= _MOST_REMEMBERED:
+            _counted.clear()
+        if snapshot.version is not None:
+            _counted[key] = known
+    return known
+
+
+def _count(snapshot: Snapshot, scope: Urn | None) -> list[ReasonCount]:
     rows = snapshot.read(
         f"""
         {_IN_SCOPE} {_ENTRIES}

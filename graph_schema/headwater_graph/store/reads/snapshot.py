@@ -9,7 +9,7 @@ Only a restore and pruning take away what a snapshot can see. `require_intact` t
 """
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -123,6 +123,13 @@ class Snapshot:
         return replace(
             self, database=database, seen=seen, latest=seen, moment=_END_OF_TIME, _aliases=None
         )
+
+    @property
+    def version(self) -> Hashable | None:
+        """Equal for snapshots that see the same facts. None for one that sees new changes."""
+        if self.moment == _END_OF_TIME:
+            return None
+        return self._basis.restore, frozenset(self.seen.items())
 
     @property
     def may_be_outdated(self) -> bool:
