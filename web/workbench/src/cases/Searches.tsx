@@ -24,7 +24,7 @@ export function Searches({ caseId }: { caseId: string }) {
   const searches = useApi(CaseSearches, { id: caseId }).data?.case?.searches ?? [];
   if (!searches.length) return null;
   return (
-    <div className="stack">
+    <div className="stack padded">
       <h3>Searches for values</h3>
       {searches.map((search) => (
         <div key={search.id} className="lines">
