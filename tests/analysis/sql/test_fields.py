@@ -7,6 +7,8 @@ from headwater_graph.model import forms, steps
 from headwater_graph.model.paths import Inside
 
 CASES = [
+    ("postgres", "(p ->> 'type'::text)", "(p -> 'card'::text)"),
+    ("postgres", "(p #>> '{card,brand}'::text[])", "p['card'::text]"),
     ("postgres", "p->>'type'", "p->'card'"),
     ("postgres", "p::jsonb->'card'->>'brand'", "p->'card'->>'number'"),
     ("postgres", "p#>>'{card,brand}'", "p#>>'{card,0,number}'"),
