@@ -22,6 +22,9 @@ _STRETCH_BYTES = 2**16
 _PROBES = 1000
 _AS_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
 
+# Once glibc has freed a block this large, it reuses memory for batches and stops mapping it anew.
+bytes(30 * 2**20)
+
 
 class Texts:
     """Values without nulls, and the searches of them."""
@@ -119,8 +122,8 @@ class Batch:
         self._given = values
         self._untrimmed = as_text(values)
         #: As `to_text` gives them.
-        trimmed = _trimmed(self._untrimmed)
-        self.written = Texts(trimmed, cues, lines if trimmed is self._untrimmed else None)
+        stripped = trimmed(self._untrimmed)
+        self.written = Texts(stripped, cues, lines if stripped is self._untrimmed else None)
         self.lengths: Rows = np.diff(_offsets(self.written.array))
         self.filled: Rows = np.flatnonzero(self.lengths)
         #: As `readable` gives them.
@@ -242,7 +245,8 @@ def _floats_as_text(array: pa.Array) -> pa.Array:
     return pc.replace_with_mask(texts, pa.array(large), written)
 
 
-def _trimmed(array: pa.Array) -> pa.Array:
+def trimmed(array: pa.Array) -> pa.Array:
+    """Strip the spaces around each of Arrow's large strings. Most arrays have none."""
     offsets = _offsets(array)
     if offsets[0] == offsets[-1]:
         return array

@@ -81,4 +81,5 @@ def _fitting(label: str, values: Sequence[object]) -> int:
 def holds_sensitive_value(text: str) -> bool:
     """Whether one text, such as a header cell, holds something that values alone can prove."""
     column = Column(parse_name(""), (text,))
-    return bool(column.texts) and any(finder.is_in(column) for finder in BY_VALUE)
+    cued = _rules(()).cued(column) if column.texts else ()
+    return any(finder in BY_VALUE and finder.is_in(column) for finder in cued)

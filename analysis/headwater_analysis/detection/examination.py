@@ -55,6 +55,13 @@ class Rules:
         own = [pattern.expression for pattern in self.patterns if pattern.can_search_lines]
         return _cue_set((*built_in, *own, ENCODED, VERSION_CUE))
 
+    def cued(self, column: Column) -> Iterator[Finder]:
+        """Yield the finders that may see anything in a few values."""
+        absent = self.cues.absent_from(_lines(column.text))
+        for finder, cues in zip(self.finders, self.cues_for(column.name), strict=True):
+            if any(map(absent.isdisjoint, cues)):
+                yield finder
+
     def _cues_for(self, name: Name) -> list[Sequence[Cue]]:
         return [finder.cues(name) for finder in self.finders]
 

@@ -1,5 +1,7 @@
 """`headwater detect`: what files hold, with no server."""
 
+import gc
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,8 +29,14 @@ def detect(
     as_json: AsJson = False,
 ) -> None:
     """Examine every row of files for sensitive values. It needs no server."""
+    # What is imported is never garbage, and numpy's threads would only spin.
+    gc.disable()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from headwater.cli.sensitive.detection import examine_paths
     from headwater_analysis.detection import BUILT_IN_LABELS
+
+    gc.freeze()
+    gc.enable()
 
     wanted = [label.upper().replace("-", "_") for label in labels or BUILT_IN_LABELS]
     if unknown := next((label for label in wanted if label not in BUILT_IN_LABELS), None):

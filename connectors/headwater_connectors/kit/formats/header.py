@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from statistics import median_high
 
 from headwater_analysis.detection.catalogue.secrets import looks_like_password
@@ -12,7 +12,7 @@ from headwater_connectors.kit.formats.header_words import (
     has_header_word,
     is_typical_name,
 )
-from headwater_connectors.kit.formats.naming import may_be_sensitive
+from headwater_connectors.kit.formats.naming import may_be_a_name, may_be_sensitive
 from headwater_graph.common.secret_names import is_secret_name
 
 Cells = Sequence[str]
@@ -22,16 +22,15 @@ _ROWS_COMPARED = 30
 _NULLS = frozenset({"", "null", "none", "nan", "n/a", "na", "#n/a", "-"})
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _KINDS = {
-    kind: re.compile(pattern, re.IGNORECASE)
-    for kind, pattern in {
-        "year": r"(19|20)\d\d",
-        "date": r"(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4})([ T]\d.*)?"
-        rf"|(\d\d?[ -])?{_MONTH}[ -](\d\d?,? )?\d{{2,4}}|\d\d?:\d\d(:\d\d.*)?",
-        "number": r"[-+\u2212($€£¥ ]*[.,]?\d[\d.,' \u00a0\u202f()-]*(e[-+]?\d+)?[ %)$€£]*",
-        "truth": r"true|false|t|f|yes|no",
-        "code": r"[0-9a-f-]{16,}|\S+@\S+\.\w+|\w+://.*|[\[{].*[\]}]",
-    }.items()
+    "year": r"(19|20)\d\d",
+    "date": r"(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4})([ T]\d.*)?"
+    rf"|(\d\d?[ -])?{_MONTH}[ -](\d\d?,? )?\d{{2,4}}|\d\d?:\d\d(:\d\d.*)?",
+    "number": r"[-+\u2212($€£¥ ]*[.,]?\d[\d.,' \u00a0\u202f()-]*(e[-+]?\d+)?[ %)$€£]*",
+    "truth": r"true|false|t|f|yes|no",
+    "code": r"[0-9a-f-]{16,}|\S+@\S+\.\w+|\w+://.*|[\[{].*[\]}]",
 }
+_KIND = re.compile("|".join(f"(?P<{kind}>{form})" for kind, form in _KINDS.items()), re.IGNORECASE)
+_WORDS, _DIGITS = re.compile(r"[^\W\d]+(?: [^\W\d]+)*"), re.compile(r"\d+")
 _NUMBERED_NAME = re.compile(r"[A-Za-z.-]+\d{1,4}|[A-Za-z.-]+[#?*%$]")
 _SNAKE_CASE = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)+")
 _PROPER_NAME = re.compile(r"[^\W\d_][^\W\d_A-Z]+(,? [A-Z][\w.'-]*)+")
@@ -132,7 +131,7 @@ def _vote(cell: str, column: list[str]) -> float:
     kind = _kind(cell)
     kinds = Counter(map(_kind, column))
     usual = kinds.most_common(1)[0][0] if kinds else None
-    if may_be_sensitive(cell):
+    if not may_be_a_name(cell) and may_be_sensitive(cell):
         return -3 if usual is None or any(map(may_be_sensitive, column)) else -1
     if kind == "year" and usual == "number" and not kinds["year"]:
         return 0
@@ -222,18 +221,19 @@ def passwords_in(header: Cells) -> list[str]:
 
 
 def _most(answers: Iterable[bool]) -> bool:
-    counts = Counter(answers)
-    return counts[True] > counts[False]
+    return sum(1 if answer else -1 for answer in answers) > 0
 
 
+@lru_cache(maxsize=4096)
 def _kind(cell: str) -> str | None:
     if cell.lower() in _NULLS:
         return None
-    return next((kind for kind, shape in _KINDS.items() if shape.fullmatch(cell[:200])), "text")
+    return found.lastgroup if (found := _KIND.fullmatch(cell[:200])) else "text"
 
 
+@lru_cache(maxsize=4096)
 def _outline(cell: str) -> str:
-    return re.sub(r"[^\W\d]+( [^\W\d]+)*", "a", re.sub(r"\d+", "9", cell[:200]))
+    return _WORDS.sub("a", _DIGITS.sub("9", cell[:200]))
 
 
 def _filled(row: Cells) -> int:

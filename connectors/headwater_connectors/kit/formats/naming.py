@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from headwater_analysis.detection import holds_sensitive_value
 from headwater_analysis.detection.catalogue import find_values
@@ -21,9 +22,14 @@ def tidy(text: str) -> str:
     return text if text.isprintable() else "".join(filter(str.isprintable, text))
 
 
-def may_be_a_name(text: str) -> bool:
-    name = tidy(text) if len(text) <= _LONGEST_NAME else ""
+@lru_cache(maxsize=4096)
+def _is_harmless(text: str) -> bool:
+    name = tidy(text)
     return bool(name) and not any(map(may_be_sensitive, {text, name}))
+
+
+def may_be_a_name(text: str) -> bool:
+    return len(text) <= _LONGEST_NAME and _is_harmless(text)
 
 
 def safe_names(written: Iterable[str], stand_in: str = "column") -> list[str]:

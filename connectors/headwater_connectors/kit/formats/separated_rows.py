@@ -48,9 +48,12 @@ def separated_pieces(text: Text, dialect: Dialect, skipped_lines: int) -> Iterat
         splitter = _Splitter(dialect, text)
         grid = Grid(splitter.rows(islice(lines, skipped_lines, None)))
         yield from grid.top()
-        while block := splitter.unsplit() + stream.read(BATCH_BYTES) + next(lines, ""):
+        while block := "".join((splitter.unsplit(), stream.read(BATCH_BYTES), next(lines, ""))):
             # The last row may be the totals, or go on in the next block.
-            last = block.rstrip(f"\n {dialect.separator}").rfind("\n") + 1
+            end = len(block)
+            while end and block[end - 1] in f"\n {dialect.separator}":
+                end -= 1
+            last = block.rfind("\n", 0, end) + 1
             if arrays := _arrow_columns(block[:last], dialect, grid.header):
                 yield from grid.columns(arrays)
                 block = block[last:]
@@ -61,10 +64,13 @@ def separated_pieces(text: Text, dialect: Dialect, skipped_lines: int) -> Iterat
 def _arrow_columns(block: str, dialect: Dialect, header: Cells) -> list[Any] | None:
     """Split a block whose every line is a row of data. None for any other."""
     oddities = (f"{dialect.separator} {dialect.quote}", "\ufeff", "\x1a", "```")
-    if len(block) < _LEAST_FOR_ARROW or any(each in block for each in oddities):
+    if len(block) < _LEAST_FOR_ARROW or any(_holds(block, each) for each in oddities):
         return None
+    import numpy
     import pyarrow.csv
     from pyarrow import compute
+
+    from headwater_analysis.detection.batches import trimmed
 
     data = block.encode()
     names = [str(at) for at in range(dialect.width or 1)]
@@ -74,22 +80,28 @@ def _arrow_columns(block: str, dialect: Dialect, header: Cells) -> list[Any] | N
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data)),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator,
-                quote_char=dialect.quote,
+                quote_char=dialect.quote if dialect.quote in block else False,
                 escape_char=dialect.escape or False,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pyarrow.string()), check_utf8=False
+                column_types=dict.fromkeys(names, pyarrow.large_string()), check_utf8=False
             ),
         )
     except ValueError:
         return None
-    if table.num_rows != data.count(b"\n") or "\n" in table[-1][-1].as_py():
+    lines = numpy.count_nonzero(numpy.frombuffer(data, numpy.uint8) == ord("\n"))
+    if table.num_rows != lines or "\n" in table[-1][-1].as_py():
         return None
-    arrays = [compute.utf8_trim_whitespace(column.combine_chunks()) for column in table.columns]
-    if _NULL in block:
+    arrays = [trimmed(column.chunk(0)) for column in table.combine_chunks().columns]
+    if _holds(block, _NULL):
         arrays = [compute.if_else(compute.equal(each, _NULL), "", each) for each in arrays]
     others = ([""] * len(arrays), *([header] if len(header) == len(arrays) else []))
     return None if any(_has_row(arrays, row) for row in others) else arrays
+
+
+def _holds(block: str, text: str) -> bool:
+    """One character is found many times faster than several."""
+    return all(character in block for character in text) and text in block
 
 
 def _has_row(arrays: list[Any], row: Cells) -> bool:
