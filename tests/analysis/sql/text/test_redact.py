@@ -1,9 +1,10 @@
+import re
 from dataclasses import replace
 
 import pytest
 
 from headwater_analysis.detection.pseudonyms import Pseudonyms
-from headwater_analysis.sql import analyse_script
+from headwater_analysis.sql import RESULT, analyse_script
 from headwater_analysis.sql.text.decode import decode_script
 from headwater_analysis.sql.text.redact import redact
 from headwater_analysis.sql.text.split import split_script
@@ -98,12 +99,22 @@ def test_logged_sql_has_the_lineage_and_the_masks_that_it_had():
         rest = [(write.target, write.inputs, write.indirect) for write in writes]
         return [bool(each.problem) for each in found], direct, rest
 
+    def flows(sql, dialect):
+        writes = (write for write in lineage(sql, dialect)[2] if write[0] != RESULT)
+        return {(target, each.relation) for target, inputs, _ in writes for each in inputs}
+
     scripts = [case.values[:2] for case in read_cases("logged.txt")]
     scripts += [case.values[:2] for case in analysed_cases()]
     plain = [(dialect, redact(sql, dialect)) for dialect, sql in scripts]
     changed = [(d, sql, new) for d, sql in plain if (new := redact(sql, d, logged=True)) != sql]
     assert len(changed) > 50
-    assert [new for d, sql, new in changed if lineage(new, d) != lineage(sql, d)] == []
+    for dialect, sql, new in changed:
+        if lineage(new, dialect) != lineage(sql, dialect):
+            # A string that is run may have lost a piece. That must show, and invent nothing.
+            assert re.search(r"EXEC|OPEN k FOR|gexec|DBMS_", sql)
+            found = analyse_script(new, dialect=dialect).statements
+            assert any(each.problem or each.unset for each in found), new
+            assert flows(new, dialect) <= flows(sql, dialect)
 
 
 def test_nothing_of_a_dumps_rows_is_left(shared_dir):

@@ -25,7 +25,8 @@ _NAMING_CALL = re.compile(
     rf"(?:{'|'.join(PATH_FUNCTIONS)}|DBLINK|CROSSTAB|OPEN[A-Z]|EXTERNAL_|QUERY|XMLTABLE|CLUSTER"
     r"|JSONB?_(?:EXTRACT|VALUE|QUERY|TABLE|TUPLE|PATH)|JSONEXTRACT|GET_(?:PATH|JSON))\w*"
     r"|\w+_(?:SCAN|FILES|TO_XML\w*)|TO_REGCLASS|NEXTVAL|SET_CONFIG|FLATTEN|COLUMNS|EXCEPT|URL|HDFS"
-    r"|OPTIONS|GETVARIABLE|STRUCT_EXTRACT|TUPLEELEMENT|" + "|".join(names.CREDENTIALS_FROM)
+    r"|OPTIONS|GETVARIABLE|STRUCT_EXTRACT|TUPLEELEMENT|DICT(?:GET|HAS)\w*|"
+    + "|".join(names.CREDENTIALS_FROM)
 )
 #: Their arguments tell which part of a value is kept, and so whether it is masked.
 _CUTTING_CALL = re.compile(
@@ -45,6 +46,7 @@ _ROUND_NUMBER = re.compile(r"[1-9]0+")
 #: A parameter of pg_stat_statements, a JSON path, or a part of a date.
 _NO_VALUE = re.compile(r"(?i)\$\d{1,5}|\$[.\[].*|(?:year|quarter|month|week|day|hour|minute)s?")
 _PIECE = re.compile(r"(?i)\b(?:SELECT|FROM|INTO|JOIN|TABLE|VIEW|UPDATE)\s")
+_SHORT_NUMBER = 5
 _BEFORE_COUNT = words("LIMIT OFFSET TOP FIRST NEXT . : # ? @")
 _COMPARES = words("= < > ! ~ LIKE ILIKE")
 _BEFORE_STRING = _COMPARES | words(
@@ -86,6 +88,10 @@ def mark_logged(statement: Statement, runs_strings: bool) -> None:
             is_query = key in _STARTS_QUERY and (key != "SET" or head != "ALTER")
             levels[-1] = _Level(clause=key, among_options=level.among_options and not is_query)
         elif token.kind in LITERALS and not _is_needed(statement, index, level):
+            # Made alike, the numbers that tell branches apart would pair the wrong pieces of SQL.
+            is_steering = runs_strings and level.clause in ("", "SET")
+            if is_steering and token.kind is Kind.NUMBER and len(token.text) < _SHORT_NUMBER:
+                continue
             is_piece = runs_strings and token.kind is Kind.STRING
             is_piece &= not level.clause or head == "SET" or bool(_PIECE.search(token.text))
             statement.roles.setdefault(index, Role.SQL if is_piece else Role.SECRET)
@@ -125,7 +131,7 @@ def _is_needed_number(statement: Statement, index: int, level: _Level) -> bool:
     is_position = level.clause == "BY" and before in ("BY", ",", "(") and after not in _COMPARES
     # `WHERE 1 = 0` copies a table's shape, and no rows.
     other = index + 2 if after == "=" else index - 2 if before == "=" else -1
-    return len(tokens[index].text) < 5 and bool(
+    return len(tokens[index].text) < _SHORT_NUMBER and bool(
         is_position
         or _CUTTING_CALL.fullmatch(level.call)
         or _TYPE.fullmatch(level.call)
