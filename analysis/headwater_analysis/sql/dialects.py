@@ -209,7 +209,9 @@ _RULES = {
         unnamed_column="",
         pseudo_columns=words(
             "rowid rownum level sysdate systimestamp user uid ora_rowscn connect_by_isleaf "
-            "connect_by_iscycle dbtimezone sessiontimezone sqlcode sqlerrm"
+            "connect_by_iscycle dbtimezone sessiontimezone sqlcode sqlerrm ora_login_user "
+            "ora_sysevent ora_dict_obj_name ora_dict_obj_owner ora_dict_obj_type ora_database_name "
+            "ora_client_ip_address ora_instance_num"
         ),
     ),
     "snowflake": Rules(

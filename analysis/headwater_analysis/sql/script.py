@@ -35,7 +35,14 @@ from headwater_analysis.sql.text.piece import (
     Routine,
     unknown_parts_reason,
 )
-from headwater_analysis.sql.text.unknowns import UNSET, has_marker, marker, variables_in
+from headwater_analysis.sql.text.unknowns import (
+    FROM_A_FILE,
+    UNSET,
+    has_marker,
+    marker,
+    shown,
+    variables_in,
+)
 from headwater_analysis.sql.unset import without_markers
 
 #: Raise the first number with every change that can alter a result: stored results depend on it.
@@ -151,12 +158,18 @@ def _analyse_statement(analysis: Analysis) -> StatementLineage | None:
         if not tokens:
             raise Unreadable("The whole statement comes from a variable, a macro or another file.")
         _add_doubts([UNSET + word for word in dropped], analysis)
+    if session.has_unknowns:
+        included = (w for w in tokens.words if shown(w).startswith("${" + FROM_A_FILE))
+        _add_doubts([UNSET + word for word in included], analysis)
     if piece.folded:
         _add_folding_doubts(piece.folded, analysis)
     key = cache.key_of(tokens, piece, session)
     lineage = cache.recall(key, tokens, piece, session) if key else None
     if lineage is None:
         dispatch(tokens.rest(), analysis)
+        if analysis.copied_unseen:
+            lineage, (table, reason) = lineage_of(analysis), analysis.copied_unseen
+            return replace(lineage, doubts=(*lineage.doubts, reason), handed_on=(table,))
         is_idle = not analysis.writes and not analysis.root.inputs and not analysis.root.uses
         if piece.guards:
             apply_guards(analysis)

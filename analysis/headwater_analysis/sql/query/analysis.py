@@ -50,6 +50,8 @@ class Analysis:
         self.piece = piece
         self.routine = piece.routine
         session.has_unknowns |= has_marker(piece.text)
+        #: A table whose rows the engine copies to a place with no known name, and how.
+        self.copied_unseen: tuple[Relation, str] | None = None
         #: The table that NEW and OLD stand for.
         self.trigger_table: Name | None = None
         if piece.routine and piece.routine.trigger_table:

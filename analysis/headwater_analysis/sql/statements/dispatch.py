@@ -69,6 +69,12 @@ def _query(tokens: Tokens, analysis: Analysis) -> None:
         return
     if tokens.has(0, "UPDATE", "STATISTICS") and "SET" not in keys:
         return
+    if (
+        keys[0] in ("INSERT", "UPDATE")
+        and "CRON . JOB " in " ".join(keys[1:6])
+        and ("COMMAND" in keys)
+    ):
+        raise Unreadable("The statement writes a job's SQL straight into pg_cron's table.")
     if "INTO" in keys and _moves_file(tokens, analysis):
         return
     if keys[0] == "INSERT" and _insert_without_query(tokens, analysis):
@@ -133,6 +139,8 @@ def _create(tokens: Tokens, analysis: Analysis) -> None:
     elif word in ("TASK", "PIPE"):
         if tokens.skip_to("AS"):
             dispatch(tokens, analysis)
+    elif word == "FUNCTION" and "EXTERNAL" in modifiers:
+        raise Unreadable("The function sends its arguments to a service outside the database.")
     elif word in ("FUNCTION", "MACRO"):
         calls.define_function(tokens, analysis)
     elif word == "CORTEX" and tokens.take("SEARCH", "SERVICE"):
@@ -144,7 +152,7 @@ def _create(tokens: Tokens, analysis: Analysis) -> None:
     elif word == "RULE":
         _rule(tokens, analysis)
     elif word in ("SUBSCRIPTION", "PUBLICATION", "MODEL") or (
-        word in ("DATABASE", "SCHEMA") and _copies_database(tokens)
+        word in ("DATABASE", "SCHEMA", "PLUGGABLE") and _copies_database(tokens)
     ):
         raise Unreadable(f"The data that CREATE {word} copies is not followed.")
     elif not _is_inert(word, modifiers) or (
@@ -227,6 +235,8 @@ def _alter(tokens: Tokens, analysis: Analysis) -> None:
         alter.rename(name, (schema, name[-1]), analysis)
     elif word in ("SCHEMA", "DATABASE") and tokens.find("SWAP", "WITH") is not None:
         raise Unreadable("The statement swaps tables that it does not name.")
+    elif word == "DATABASE" and tokens.find("ENABLE", "REPLICATION") is not None:
+        raise Unreadable("The statement lets other accounts copy the database.")
     elif word == "TASK" and tokens.skip_to("MODIFY", "AS"):
         dispatch(tokens, analysis)
     elif not _is_inert(word, modifiers) and tokens.find("OWNER", "TO") is None:

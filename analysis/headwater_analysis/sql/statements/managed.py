@@ -1,5 +1,6 @@
 """Objects that the engine fills by itself: history tables, semantic views and alerts."""
 
+import re
 from collections.abc import Iterator
 
 from headwater_analysis.sql.limits import Unreadable
@@ -14,6 +15,9 @@ from headwater_analysis.sql.syntax.tokens import STRING, Name, Tokens, name_in
 from headwater_graph.model.vocabulary import AssetKind, Derivation, LineageKind
 
 _SEMANTIC_COLUMNS = ("FACTS", "DIMENSIONS", "METRICS")
+_HISTORY_WORDS = frozenset({"SYSTEM_VERSIONING", "LEDGER", "FLASHBACK"})
+_KEEPS_HISTORY = re.compile(r"\b(?:SYSTEM_VERSIONING|LEDGER) = ON\b|(?<!NO )FLASHBACK ARCHIVE")
+_UNNAMED_HISTORY = "Its old rows are kept in a history table, which the engine names."
 
 
 def write_history(tokens: Tokens, name_start: int, analysis: Analysis) -> None:
@@ -23,10 +27,22 @@ def write_history(tokens: Tokens, name_start: int, analysis: Analysis) -> None:
     elif "HISTORY" in tokens.words and (index := tokens.find("USE", "HISTORY", "TABLE", start=0)):
         tokens.at = index + 3
     else:
+        if _keeps_history(tokens):
+            tokens.at = name_start
+            tokens.take("IF", "NOT", "EXISTS")
+            analysis.copied_unseen = analysis.session.existing(tokens.take_name()), _UNNAMED_HISTORY
         return
     history = tokens.take_name()
     tokens.at = name_start
     _copy_to_history(tokens.take_name(), history, analysis)
+
+
+def _keeps_history(tokens: Tokens) -> bool:
+    """SQL Server's temporal and ledger tables do, and those in one of Oracle's archives."""
+    if _HISTORY_WORDS.isdisjoint(tokens.words):
+        return False
+    text = " ".join(tokens.words)
+    return _KEEPS_HISTORY.search(text) is not None and "APPEND_ONLY = ON" not in text
 
 
 def versioning_trigger(tokens: Tokens, analysis: Analysis) -> None:

@@ -3,12 +3,17 @@
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import combinations, islice, product
+from random import Random
 
 #: A condition may have many ways to come true, and only so many are tried.
 _MOST_WAYS = 32
 #: With up to so many unknown conditions, every combination of their answers is read.
 _FEW_CONDITIONS = 4
+#: With up to so many, each three of them are read in every combination. With more, each two.
+_SOME_CONDITIONS = 8
+#: A variable that is compared with several values makes a test of each.
+_MOST_TESTS = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +56,8 @@ class Branches:
         #: Every condition that the branches have tested, and what each reading assumed.
         self._unknowns: dict[Unknown, None] = {}
         self._read: list[Assumptions] = []
+        #: An edge that needs three particular arms may be in no reading.
+        self.are_too_many = False
 
     @contextmanager
     def choose(self, place: Hashable, condition: Condition) -> Iterator[bool]:
@@ -90,7 +97,11 @@ class Branches:
         unknowns = list(self._unknowns)
         subjects = {each.subject for each in unknowns}
         if len(subjects) > _FEW_CONDITIONS or len(unknowns) > 2 * _FEW_CONDITIONS:
-            return False
+            self.are_too_many = len(subjects) > _SOME_CONDITIONS or (
+                len(subjects) > 1 and len(unknowns) > _MOST_TESTS
+            )
+            size = 2 if self.are_too_many else min(len(subjects), 3)
+            return size > 1 and self._next_groups(unknowns[:_MOST_TESTS], size)
         for answers in product((True, False), repeat=len(unknowns)):
             wanted = dict(zip(unknowns, answers, strict=True))
             is_read = any(earlier.items() <= wanted.items() for earlier in self._read)
@@ -98,6 +109,22 @@ class Branches:
             if not is_read and len(self._read) < 2**_FEW_CONDITIONS and self._assume([*conditions]):
                 return True
         return False
+
+    def _next_groups(self, unknowns: list[Unknown], size: int) -> bool:
+        """Aim at as many unread answers to `size` conditions as go together."""
+        groups = [g for g in combinations(unknowns, size) if len({u.subject for u in g}) == size]
+        # An order with no pattern to it needs fewer readings.
+        shuffler = Random(len(self._read))
+        shuffler.shuffle(groups)
+        for group in groups:
+            read = {tuple(map(earlier.get, group)) for earlier in self._read}
+            unread = [each for each in product((True, False), repeat=size) if each not in read]
+            shuffler.shuffle(unread)
+            for answers in unread:
+                pairs = zip(group, answers, strict=True)
+                if self._assume([each if holds else Not(each) for each, holds in pairs]):
+                    break
+        return bool(self._assumed)
 
     def _assume(self, conditions: list[Condition]) -> bool:
         ways = [self._assumed]

@@ -1,6 +1,8 @@
 """The statements and commands in which a script gives its own variables their values."""
 
 import re
+from collections import Counter
+from functools import cached_property
 
 from headwater_analysis.sql.templates.variables import Variables
 from headwater_analysis.sql.text.unknowns import has_marker
@@ -19,8 +21,21 @@ def _pattern(text: str) -> re.Pattern[str]:
 _PSQL = _pattern(r"\\set\s+(\w+)(.*)")
 _CLIENT = _pattern(r"(?::setvar\s+(\w+)\s|!?def(?:ine)?\s+(\w+)\s*=)\s*(.*)")
 _FORGETS = _pattern(
-    r"(?:\\unset|\\getenv|\\prompt(?:\s+'[^']*')?|undef(?:ine)?|acc(?:ept)?|col\w*\s.*\snew_v\w*)"
-    r"\s+(\w+)"
+    r"(?:\\unset|\\getenv|\\prompt(?:\s+'[^']*')?|undef(?:ine)?|acc(?:ept)?|unset)\s+(\w+)"
+)
+_NEW_VALUE = _pattern(r"col\w*\s.*\s(?:new|old)_v\w*\s+(\w+)")
+_GSET = _pattern(r"\\gset\b[ \t]*+(\w*+)")
+_LAST_WORD_OF_ITEM = _pattern(r"""(?<![:\w])(?<!:")(\w++)"?\s*+(?:,|\bFROM\b|\Z)""")
+_HAS_BLOCKS = _pattern(r"\bBEGIN\b(?!\s*+(?:;|TRAN|WORK))")
+_FILLED = _pattern(
+    r"\b(?:LET|DECLARE|SET)\s++(?:OR\s++REPLACE\s++)?(?:VAR(?:IABLE)?\s++)?(\w++)"
+    r"[\w\s()]{0,40}?(?::?=|\bDEFAULT\b)|\b(\w++)\s*+:="
+)
+#: The lists of names that take values which no constant tells.
+_FILLED_AT_RUN_TIME = _pattern(
+    r"(?<!INSERT\s)(?<!MERGE\s)(?<!COPY\s)\bINTO\s++([:\w]++(?:\s*+,\s*+[:\w]++)*+)"
+    r"|\bSET\s++VAR(?:IABLE)?\s*+\(([\w\s,]*+)"
+    r"|\b(?:PROCEDURE|FUNCTION)\s[^(;]{1,200}+\(((?:[^()]|\([^()]*+\)){0,2000}+)"
 )
 _SETTING = _pattern(r"SET\s+([\w.:-]+)\s*=(.*)")
 _SEVERAL = _pattern(r"SET\s*\(([\w\s,]+)\)\s*=\s*\((.*)\)")
@@ -31,19 +46,24 @@ _ASSIGNMENT = _pattern(
 )
 _WIDGET = _pattern(r"""CREATE\s+WIDGET\s+\w+\s+`?(\w+)`?\s+DEFAULT\s+(?:'([^']*)'|"([^"]*)")""")
 #: Only a statement that starts so can be a definition.
-MAY_DEFINE = _pattern(r"[\\:!]|(?:SET|DEF|UNDEF|ACC|COL|LET|DECLARE|CREATE\s+WIDGET)|\w+\s*:=")
+MAY_DEFINE = _pattern(
+    r"[\\:!]|(?:SET|UNSET|DEF|UNDEF|ACC|COL|LET|DECLARE|CREATE\s+WIDGET)|\w+\s*:="
+)
 
 
 class Definitions:
     """Follows a script's definitions, in order."""
 
-    def __init__(self, variables: Variables, dialect: str) -> None:
+    def __init__(self, variables: Variables, dialect: str, script: str) -> None:
         self._variables = variables
+        self._script = script
+        #: The variables that SQL*Plus fills from a column of any later query.
+        self._from_columns: set[str] = set()
         self._dialect = dialect
         #: For each of psql's open `\if` blocks: the variables that it has set so far.
         self._blocks: list[set[str]] = []
 
-    def read(self, statement: str) -> None:
+    def read(self, statement: str, previous: str) -> None:
         """Record what a statement defines, if anything. Its own variables are filled in already."""
         variables = self._variables
         if statement.startswith("\\if"):
@@ -55,7 +75,15 @@ class Definitions:
         elif found := _CLIENT.match(statement):
             first = _ARGUMENT.match(found[3].rstrip("; \t"))
             value = (first[1] or first[0].strip("'\"")) if first else ""
-            variables.set(found[1] or found[2], value)
+            name = found[1] or found[2]
+            variables.set(name, None if name.lower() in self._from_columns else value)
+        elif found := _NEW_VALUE.match(statement):
+            self._from_columns.add(found[1].lower())
+            variables.set(found[1], None)
+        elif found := _GSET.match(statement):
+            for column in _LAST_WORD_OF_ITEM.findall(previous):
+                variables.set(found[1] + column, None)
+                variables.set(found[1] + column.lower(), None)
         elif found := _FORGETS.match(statement):
             variables.set(found[1], None)
         elif found := _WIDGET.match(statement):
@@ -80,24 +108,40 @@ class Definitions:
             self._variables.set_default(name, value)
 
     def _set(self, name: str, value: str) -> None:
-        if self._dialect in ("hive", "spark") or ":" in name:
-            self._variables.set(name, value)
+        if self._dialect == "spark":
+            # Spark keeps all its variables in one place, and Hive in two.
+            is_settled = name.lower() not in self._changing
+            self._variables.set(re.sub(r"\Ahive\w+:", "", name), value if is_settled else None)
+        elif self._dialect == "hive" or ":" in name:
+            self._variables.set(name if ":" in name else f"hiveconf:{name}", value)
         elif self._dialect == "snowflake":
-            self._variables.set(name, self._known(value))
+            self._set_known(name, value)
         elif self._dialect == "clickhouse" and name.startswith("param_"):
             self._variables.set(name.removeprefix("param_"), value.strip("'"))
 
     def _assign(self, statement: str) -> None:
         if found := _ASSIGNMENT.match(statement):
-            # It may stand in a branch or a loop, where either value may be the one that is used.
-            is_local = self._dialect == "snowflake" and self._variables.get(found[1]) is not None
-            self._variables.set(found[1], None if is_local else self._known(found[2]))
+            self._set_known(found[1], found[2])
         elif found := _SEVERAL.match(statement):
             names, given = found[1].split(","), found[2].split(",")
             for name, value in zip(
                 names, given if len(given) == len(names) else [""] * len(names), strict=True
             ):
-                self._variables.set(name.strip(), self._known(value))
+                self._set_known(name.strip(), value)
+
+    def _set_known(self, name: str, expression: str) -> None:
+        is_settled = name.lower() not in self._changing
+        self._variables.set(name, self._known(expression) if is_settled else None)
+
+    @cached_property
+    def _changing(self) -> set[str]:
+        """The variables whose value a query, a caller, a branch or a loop may decide."""
+        lists = " ".join(map(" ".join, _FILLED_AT_RUN_TIME.findall(self._script)))
+        names = set(re.findall(r"\w+", lists.lower()))
+        if _HAS_BLOCKS.search(self._script):
+            counts = Counter("".join(each).lower() for each in _FILLED.findall(self._script))
+            names.update(name for name, count in counts.items() if count > 1)
+        return names
 
     def _known(self, expression: str) -> str | None:
         text = text_of(expression, self._variables)

@@ -5,6 +5,7 @@
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache, cached_property
@@ -14,6 +15,7 @@ from headwater_analysis.sql.templates.rewriting import Edit, Rewritten
 from headwater_analysis.sql.templates.variables import Variables
 from headwater_analysis.sql.text import lexer
 from headwater_analysis.sql.text.keywords import STARTER
+from headwater_analysis.sql.text.routines.identifiers import NAMED_BY_VARIABLE
 from headwater_analysis.sql.text.segments import SegmentKind, segments
 from headwater_analysis.sql.text.syntax import Client, Syntax
 from headwater_analysis.sql.text.unknowns import marker
@@ -24,6 +26,7 @@ _EVERYWHERE = (
     rf"(?<!\$)\$\((?P<sqlcmd>{_NAME})\)",
     r"\{\{\s*+\.?(?P<tag>[A-Za-z_][\w .-]{0,200}?)\s*+\}\}",
     rf"<%=?\s*+(?P<angled>{_NAME}(?:\.{_NAME})*+)\s*+%>",
+    rf"#\{{(?P<token>{_NAME}(?:\.{_NAME})*+)\}}#",
     rf"(?<![@\w])@(?P<built>{_NAME})@(?![\w@])",
     r"(?<![^\W_])(?:<(?=[\w-]++>)|\[(?=[A-Z]++_[A-Z_]++\]))"
     r"(?P<blank>[A-Za-z][\w-]*+)[>\]](?![^\W_])",
@@ -72,6 +75,11 @@ _DECLARED = re.compile(
     r"(?:TABLE\b|CURSOR\b|XML\b|GEO\w+|HIERARCHYID|[\w.\[\]]++\s++READONLY)"
     r"|\bDECLARE\s++@(\w++)"
 )
+_BLANK_IN_NAME = re.compile(
+    r"""[$#]?\{++[^{}\n]{0,200}+\}++|%[A-Za-z_]\w++%|%s|<\w++,[^<>\n]{0,200}+>"""
+    r"""|(?<=["`\[])[@$]\w++(?=["`\]]?\.)"""
+)
+_QUALIFIERS = re.compile(r"""(?:(?:\b\w++|"[^"]*+"|`[^`]*+`|\[[^\]]*+\])\.++)++\Z""")
 _LOOK_BACK = 120
 
 
@@ -85,14 +93,14 @@ def substitute(
     source: Rewritten, syntax: Syntax, variables: Variables, is_sqlrender: bool
 ) -> Rewritten:
     """Put each variable's value in its place, or its marker if it has none."""
-    if not _references(syntax).search(source.text):
+    if not (_references(syntax).search(source.text) or _BLANK_IN_NAME.search(source.text)):
         return source
     return source.edited(_Substitution(source.text, syntax, variables, is_sqlrender).edits())
 
 
 @cache
 def _references(syntax: Syntax) -> re.Pattern[str]:
-    forms, firsts = [*_EVERYWHERE], "${<%@["
+    forms, firsts = [*_EVERYWHERE], "${<%@[#"
     for form, first, applies in (
         (_AMPERSAND, "&", syntax.name in ("oracle", "snowflake", "")),
         (_COLON, ":", Client.PSQL in syntax.clients),
@@ -127,7 +135,8 @@ class _Substitution:
         self._string = ""
 
     def edits(self) -> Iterator[Edit]:
-        definitions = Definitions(self._variables, self._syntax.name)
+        definitions = Definitions(self._variables, self._syntax.name, self._text)
+        previous = 0, 0
         for segment in segments(self._text, self._syntax):
             if segment.kind is SegmentKind.DATA:
                 continue
@@ -135,7 +144,9 @@ class _Substitution:
             edits = list(self._in_code(segment.start, segment.end))
             yield from edits
             if MAY_DEFINE.match(self._text, segment.start):
-                definitions.read(self._applied(segment.start, segment.end, edits).strip())
+                statement = self._applied(segment.start, segment.end, edits).strip()
+                definitions.read(statement, self._text[slice(*previous)])
+            previous = segment.start, segment.end
 
     def _applied(self, start: int, end: int, edits: list[Edit]) -> str:
         parts: list[str] = []
@@ -152,15 +163,36 @@ class _Substitution:
             elif kind in ("string", "name", "path"):
                 self._string = found[0]
                 within = _Within.STRING if kind == "string" else _Within.NAME
-                for inner in _references(self._syntax).finditer(self._text, *found.span()):
-                    yield from self._edit(inner, within)
+                inner = _references(self._syntax).finditer(self._text, *found.span())
+                edits = [edit for each in inner for edit in self._edit(each, within)]
+                yield from self._with_blanks(found, edits) if kind == "name" else edits
             elif kind == "identifier":
                 yield from self._identifier(found)
             elif kind != "comment":
                 yield from self._edit(found, _Within.CODE)
 
+    def _with_blanks(self, name: re.Match[str], edits: list[Edit]) -> list[Edit]:
+        """Quotes let any tool's placeholder parse, so in a table's name each kind is looked for."""
+        blanks = list(_BLANK_IN_NAME.finditer(self._text, name.start() + 1, name.end() + 1))
+        if not blanks:
+            return edits
+        before = _QUALIFIERS.sub("", self._text[max(name.start() - _LOOK_BACK, 0) : name.start()])
+        if not _BEFORE_TABLE.search(before) or _FROM_A_VALUE.search(before):
+            return edits
+        starts = [start for start, _, _ in edits]
+        for blank in (each for each in blanks if each.end() < name.end()):
+            last = bisect_left(starts, blank.end()) - 1
+            if last < 0 or edits[last][1] <= blank.start():
+                words = re.findall(r"[A-Za-z_]\w*", blank[0].partition(",")[0])
+                variable = ".".join(words) if words and blank[0] != "%s" else "argument"
+                edits.append((*blank.span(), self._variables.text(variable)))
+        return sorted(edits)
+
     def _identifier(self, found: re.Match[str]) -> Iterator[Edit]:
         """Write `IDENTIFIER($name)` as the name itself."""
+        if self._syntax.name == "snowflake" and NAMED_BY_VARIABLE.fullmatch(found[0]):
+            # A block's variable, which folding follows through branches and calls.
+            return
         edits = list(self._in_code(*found.span("identifier")))
         name = text_of(self._applied(*found.span("identifier"), edits), self._variables)
         if name and _TABLE_NAME.fullmatch(name):

@@ -15,17 +15,44 @@ _NAMESPACE = re.compile(
 )
 
 
-class Variables:
-    """Names are compared without regard to case, as most clients do it."""
+class _Values:
+    """A name with a prefix finds the value with that prefix or with none, and never another's."""
 
-    def __init__(self, given: Mapping[str, str]) -> None:
-        self._given = {_key(name): value for name, value in given.items()}
-        self._own: dict[str, str] = {}
-        self._defaults: dict[str, str] = {}
+    def __init__(self, keeps_case: bool = False) -> None:
+        self._keeps_case = keeps_case
+        self._by_name: dict[str, dict[str, str]] = {}
 
     def get(self, name: str) -> str | None:
-        key = _key(name)
-        value = self._own.get(key, self._given.get(key, self._defaults.get(key)))
+        prefix, bare = self._parts(name)
+        values = self._by_name.get(bare, {})
+        prefixes = (prefix, "") if prefix else ("", "hivevar:", *values)
+        return next((values[each] for each in prefixes if each in values), None)
+
+    def set(self, name: str, value: str | None) -> None:
+        prefix, bare = self._parts(name)
+        if value is None:
+            self._by_name.pop(bare, None)
+        else:
+            self._by_name.setdefault(bare, {})[prefix] = value
+
+    def _parts(self, name: str) -> tuple[str, str]:
+        prefix = found[0] if (found := _NAMESPACE.match(name.lower())) else ""
+        bare = name[len(prefix) :]
+        return prefix, bare if self._keeps_case else bare.lower()
+
+
+class Variables:
+    """Names are compared without regard to case, but for the script's own in psql and Hive."""
+
+    def __init__(self, given: Mapping[str, str], dialect: str) -> None:
+        self._own = _Values(keeps_case=dialect in ("postgres", "redshift", "hive"))
+        self._given, self._defaults = _Values(), _Values()
+        for name, value in given.items():
+            self._given.set(name, value)
+
+    def get(self, name: str) -> str | None:
+        found = (each.get(name) for each in (self._own, self._given, self._defaults))
+        value = next((each for each in found if each is not None), None)
         # What was blanked must not pass for a name.
         return None if value == BLANK else value
 
@@ -37,14 +64,10 @@ class Variables:
     def set(self, name: str, value: str | None) -> None:
         """Record the script's own value. None is one that is known only when the script runs."""
         if value is None or len(value) > _LONGEST_VALUE:
-            self._own.pop(_key(name), None)
-            self._defaults.pop(_key(name), None)
+            self._own.set(name, None)
+            self._defaults.set(name, None)
         else:
-            self._own[_key(name)] = value
+            self._own.set(name, value)
 
     def set_default(self, name: str, value: str) -> None:
-        self._defaults[_key(name)] = value
-
-
-def _key(name: str) -> str:
-    return _NAMESPACE.sub("", name.lower())
+        self._defaults.set(name, value)

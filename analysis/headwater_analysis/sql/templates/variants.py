@@ -22,11 +22,14 @@ from headwater_analysis.sql.text.typography import plain_sql
 #: Gives the text of each other script that may define a routine of this bare, lower-case name.
 Definers = Callable[[str], Iterable[str]]
 
-_MAY_HAVE_VARIABLES = re.compile(r"[{$&@:\[<%](?:(?<![<%])|(?<=%)[(>]|(?<=<)[\w-]++>)")
+_MAY_HAVE_VARIABLES = re.compile(
+    r"[{$&@:\[<%](?:(?<![<%])|(?<=%)[(>]|(?<=[\"`\[]%)[A-Za-z]|(?<=<)[\w-]++[>,])"
+)
 _JINJA = re.compile(r"\{[{%#]")
 _WORD = re.compile(r"\w+")
 _TOO_MANY_BRANCHES = (
-    f"The template's branches need more than {MAX_READINGS} readings, so some arms were not read."
+    f"The template's branches need more than {MAX_READINGS} readings, so some arms, or some"
+    " combinations of them, were not read."
 )
 
 
@@ -55,12 +58,12 @@ def variants_of(
     render = _jinja_of(script)
     texts: dict[str, Rewritten] = {}
     for _ in range(MAX_READINGS):
-        reading = _read(script, render, dialect, Variables(given), branches)
+        reading = _read(script, render, dialect, Variables(given, dialect), branches)
         texts.setdefault(reading.text, reading)
         if not (has_more := branches.next_reading()):
             break
     variants = [_split(script, each, dialect, outside, len(texts) > 1) for each in texts.values()]
-    if has_more:
+    if has_more or branches.are_too_many:
         variants[0].pieces.append(Piece(PieceKind.BROKEN, "?", 1, reason=_TOO_MANY_BRANCHES))
     return variants
 
@@ -75,7 +78,8 @@ def _unfolded(text: str, dialect: str, given: tuple[tuple[str, str], ...] | None
     """The pieces of another script, whose routines are called. Many scripts call the same."""
     if given is not None:
         script = _template(text, dialect)
-        text = _read(script, _jinja_of(script), dialect, Variables(dict(given)), Branches()).text
+        variables = Variables(dict(given), dialect)
+        text = _read(script, _jinja_of(script), dialect, variables, Branches()).text
     return unfolded_pieces(text, dialect)
 
 

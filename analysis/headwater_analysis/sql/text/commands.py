@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from headwater_analysis.sql.text.notebooks import FOREIGN_CELL
 from headwater_analysis.sql.text.piece import PieceKind
 from headwater_analysis.sql.text.syntax import Client
 
@@ -38,14 +39,17 @@ _SQLPLUS_CONNECT = re.compile(r'CONN(?:ECT)?\s+(?:\w+\[)?([a-z][\w$#]*|"[^"]+")'
 _IMPORT = re.compile(r"""\.import\s+(.*)""")
 _IMPORT_OPTION = re.compile(r"(?<!\S)(?:--?(?:skip|schema)\s+\S+|--?\w+)")
 _ARGUMENT = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s;]+)""")
-_OUTPUT_FILE = re.compile(r"\\gx?\s+(?![|(\\])(\S.*)")
+_SENDS_ROWS = r"\\gx?\s++(?:\([^()]*+\)\s*+)?+"
+_OUTPUT_FILE = re.compile(rf"{_SENDS_ROWS}(?![|(\\])(\S.*)")
+_TO_A_PROGRAM = re.compile(rf"{_SENDS_ROWS}\|")
 _EXEC = re.compile(r"EXEC(?:UTE)?\s+(?!:)(.+)", re.IGNORECASE)
 
 
 _OUTPUT = re.compile(
-    r"(?i)(\\o|\\out|SPOOL|SPO|:out|\.output|\.once|!spool|tee|notee|\\T)(?:\s+(.*))?"
+    r"(?i)(\\o|\\out|SPOOL|SPO|:out|\.output|\.once|!spool|!set\s+output_file(?==)|tee|notee|\\T)"
+    r"(?:(?:\s+|=)(.*))?"
 )
-_NO_FILE = ("off", "out", "stdout", "stderr", "/dev/null", "nul")
+_NO_FILE = ("off", "out", "stdout", "stderr", "/dev/null", "nul", "none")
 _SHELL = re.compile(r"(?i)(?:\\!|:?!!|HOST\s|system\s|\.shell\s|\.system\s|dfs\s|!\s)\s*(.*)")
 _ONLY_PRINTS = re.compile(
     r"(?i)(?:echo|date|pwd|ls|dir|clear|cls|sleep|mkdir|cd|rm|del|-ls|-rm\w*|-mkdir)\b[^>|;&`]*"
@@ -68,7 +72,9 @@ class Output(NamedTuple):
 
 def command_pattern(clients: tuple[Client, ...]) -> re.Pattern[str]:
     starts = "|".join(_STARTS[client] for client in clients)
-    return re.compile(starts or "(?!)", re.IGNORECASE | re.MULTILINE)
+    return re.compile(
+        f"{starts}|{FOREIGN_CELL}" if starts else "(?!)", re.IGNORECASE | re.MULTILINE
+    )
 
 
 def command_sql(line: str) -> tuple[PieceKind, str] | None:
@@ -97,6 +103,10 @@ def unread_command(line: str) -> str | None:
     """Say why a command may move data that cannot be followed, if it may."""
     if INCLUDE.match(line):
         return "It runs a file that was not found among those that are read."
+    if re.match(FOREIGN_CELL, line, re.IGNORECASE):
+        return "The notebook's cell is not SQL, and may move any data."
+    if _TO_A_PROGRAM.match(line):
+        return "It hands a query's rows to a program, which may put them anywhere."
     if (shell := _SHELL.match(line)) and not _ONLY_PRINTS.fullmatch(shell[1]):
         return "It runs a shell command, which may move any data."
     return (

@@ -19,6 +19,8 @@ _PREFIX = "hwvar_"
 MARKER = re.compile(rf"{_PREFIX}((?:[a-z0-9]|_[0-9a-f]{{2}})*+)_z", re.IGNORECASE | re.ASCII)
 #: Starts the reason of a doubt that the variables in it would settle. It sorts after any other.
 UNSET = "~unset "
+#: Starts the name of a part that another file writes. Even in a value's place it may be a query.
+FROM_A_FILE = "included:"
 _NOT_PLAIN = re.compile(rb"[^a-z0-9]")
 _ESCAPE = re.compile(rb"_([0-9a-f]{2})")
 

@@ -30,7 +30,7 @@ from headwater_analysis.sql.templates.jinja.values import (
 )
 from headwater_analysis.sql.templates.rewriting import Rewritten, Writer
 from headwater_analysis.sql.templates.variables import Variables
-from headwater_analysis.sql.text.unknowns import MARKER, marker, variables_in
+from headwater_analysis.sql.text.unknowns import FROM_A_FILE, MARKER, marker, variables_in
 
 _LONGEST_NAME = 120
 _TYPED = re.compile(r"true|false|0|-?[1-9]\d{0,17}|\[.*\]|\{.*\}", re.DOTALL)
@@ -60,6 +60,7 @@ class _FileFolder(ConstantFolder):
         #: Above 0 where text is a value, as in a macro, and does not go straight to the output.
         self._capturing = 0
         self._last_run = 0
+        self._imported: set[str] = set()
 
     def _statement(self, node: nodes.Node, scope: Scope) -> str:
         match node:
@@ -68,8 +69,13 @@ class _FileFolder(ConstantFolder):
             case nodes.Expr():
                 return self._printed(text_of(self.value(node, scope)))
             case nodes.Include() | nodes.Extends():
-                return self._printed(text_of(self._variable(self._name(node.template, scope))))
-            case nodes.Import() | nodes.FromImport():
+                name = FROM_A_FILE + self._name(node.template, scope)
+                return self._printed(text_of(self._variable(name)))
+            case nodes.Import():
+                self._imported.add(node.target)
+                return ""
+            case nodes.FromImport():
+                self._imported.update(n if isinstance(n, str) else n[1] for n in node.names)
                 return ""
             case nodes.With():
                 inner = scope.new_child()
@@ -159,6 +165,8 @@ class _FileFolder(ConstantFolder):
         if not isinstance(value, str) or value != UNKNOWN:
             return value
         name = self._name(node, scope)
+        if isinstance(node, nodes.Call) and re.split(r"[.(]", name)[0] in self._imported:
+            name = FROM_A_FILE + name
         is_variable = isinstance(node, nodes.Name | nodes.Getattr | nodes.Getitem | nodes.Call)
         return self._variable(name) if is_variable else marker(name)
 

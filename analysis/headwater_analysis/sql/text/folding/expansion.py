@@ -52,6 +52,7 @@ from headwater_analysis.sql.text.syntax import Syntax
 #: The pieces that each piece of a frame has become. They are lists, to be added to until the end.
 Slots = list[list[Piece]]
 
+_PREPARE = re.compile(r'(?i)PREPARE\s+"?(\w+)')
 _CALLERS_GUARD = "condition of the caller"
 #: A routine is expanded before its callers, down a chain of at most so many calls.
 _MOST_OPEN_ROUTINES = 30
@@ -87,6 +88,8 @@ class Expansion:
         self.runs: dict[Frame, Run] = {}
         self._borrowed: dict[Defined, None] = {}
         self._repeats: set[object] = set()
+        #: The statements that are read where they are prepared.
+        self._prepared = {found[1].lower() for p in pieces if (found := _PREPARE.match(p.text))}
         self._open_routines = 0
         self._statements_left = MAX_EXPANDED_STATEMENTS
         self._fillers: dict[str, set[int]] = {}
@@ -197,6 +200,8 @@ class Expansion:
         frame, piece = run.frame, run.frame.pieces[index]
         named = self._known.called(call, frame.routine)
         if not named:
+            if call.name[-1] in self._prepared:
+                return None
             if handed := built_ins.handed_over(call, partial(self._constant, frame, index)):
                 into += self._executor.execute(run, index, handed, is_statements_own=False)
                 if not (handed.opaque and may_pass_data(call)):

@@ -78,9 +78,9 @@ def _format(given: Texts, syntax: Syntax) -> Text:
         if found[1]:
             positions = count(int(found[1]))
         value = given[next(positions)]
-        if found[2] or found[3] not in tuple("sdiILt"):
+        if found[2] or found[3] not in tuple("sdiILtT"):
             raise NotFoldable
-        if found[3] == "L":
+        if found[3] in "LT":
             return "NULL" if value is None else literal(value, syntax)
         if found[3] == "I" and value is None:
             raise _Fails
@@ -127,6 +127,14 @@ def _substring(given: Texts, syntax: Syntax) -> Text:
     return _known(given[0])[start : start + _number(given[2]) if len(given) > 2 else None]
 
 
+def _stuff(given: Texts, syntax: Syntax) -> Text:
+    text, start = given[0] or "", _number(given[1]) - 1
+    end = start + _number(given[2])
+    if not 0 <= start < len(_known(text[:end] or None)):
+        raise NotFoldable
+    return text[:start] + (given[3] or "") + text[end:]
+
+
 def _repeat(given: Texts, syntax: Syntax) -> Text:
     if len(_known(given[0])) * _number(given[1]) > _LONGEST_REPEAT:
         raise NotFoldable
@@ -170,6 +178,7 @@ _BY_NAMES: dict[str, Function] = {
     "TO_CHAR TO_CLOB TO_VARCHAR SIMPLE_SQL_NAME QUALIFIED_SQL_NAME SQL_OBJECT_NAME ENQUOTE_NAME"
     " NOOP": _of_one(str),
     "SUBSTR SUBSTRING": _substring,
+    "STUFF": _stuff,
     "LEFT": lambda given, syntax: _known(given[0])[: _number(given[1])],
     "REPEAT REPLICATE": _repeat,
     "SPACE": lambda given, syntax: _repeat((" ", given[0]), syntax),

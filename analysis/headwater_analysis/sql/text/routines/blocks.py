@@ -4,8 +4,9 @@ Each stretch up to a semicolon is some control flow, then at most one statement.
 open blocks is all the state there is, and nesting costs no recursion.
 """
 
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from headwater_analysis.sql.text.flow import Arm, Fork, ForkKind
 from headwater_analysis.sql.text.lexer import Kind, Tokens
@@ -62,6 +63,9 @@ class _Frame:
     declares: bool = False
     #: For Oracle's WITH FUNCTION: the statement's text before it, and where that starts.
     head: tuple[str, int] | None = None
+    #: The names that it declares, and for each that hides an outer variable, where that is kept.
+    declared: set[str] = field(default_factory=set)
+    hidden: dict[str, tuple[str, int]] = field(default_factory=dict)
 
 
 class BlockReader:
@@ -70,6 +74,8 @@ class BlockReader:
         self.scope = scope
         self._other = other
         self._frames: list[_Frame] = []
+        #: How many of the open blocks declare each name.
+        self._declared = Counter[tuple[Scope, str]]()
 
     @property
     def is_open(self) -> bool:
@@ -136,12 +142,29 @@ class BlockReader:
     def _close(self) -> None:
         if self._frames:
             frame = self._frames.pop()
+            self._declared.subtract((self.scope, name) for name in frame.declared)
             if (branch := self.scope.branch) and branch is not frame.branch:
                 branch.end = len(self.scope.drafts)
             self.scope = frame.scope
             self.scope.branch = frame.branch
             self.scope.guards, self.scope.loops = frame.guards, frame.loops
             self.scope.arm = frame.arm
+            for name, (kept, position) in frame.hidden.items():
+                self.scope.add(f"SELECT {kept}", position, assigns=[name])
+
+    def _variable(self, tokens: Tokens) -> None:
+        """Declare a variable. One of its name in an outer block has its value again afterwards."""
+        scope, name = self.scope, self.scope.spelled(token_at(tokens, 0))
+        is_plain = "CURSOR" not in (t.key for t in tokens[:4]) and scope.knows(name)
+        if self._frames and name not in (frame := self._frames[-1]).declared:
+            is_outer = self._declared[scope, name] > 0 or name in scope.parameters
+            if is_plain and is_outer and frame.scope is scope:
+                kept = f"{name}_outside_block_{len(self._frames)}"
+                scope.add(f"SELECT {name}", tokens[0].start, assigns=[kept])
+                frame.hidden[name] = kept, tokens[0].start
+            frame.declared.add(name)
+            self._declared[scope, name] += 1
+        variables.declare(scope, tokens)
 
     def _begin(self, tokens: Tokens, index: int) -> int:
         if self._declaring():
@@ -171,7 +194,7 @@ class BlockReader:
                 break
             index += 1
         if key_at(tokens, index + 1) != "CONDITION":
-            variables.declare(self.scope, tokens[index:])
+            self._variable(tokens[index:])
         return len(tokens)
 
     def _handler(self, tokens: Tokens, index: int) -> int:
@@ -199,7 +222,7 @@ class BlockReader:
             if key in ("BEFORE", "AFTER", "INSTEAD"):  # a section of a compound trigger
                 self.open_declarations()
                 return find(tokens, ("IS",), index) + 1
-        variables.declare(self.scope, tokens[index:])
+        self._variable(tokens[index:])
         return len(tokens)
 
     def _subprogram(self, tokens: Tokens, index: int) -> int:

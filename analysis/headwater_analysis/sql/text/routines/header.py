@@ -21,13 +21,14 @@ from headwater_analysis.sql.text.tokens import (
     words,
 )
 
-_KINDS = words("PROC PROCEDURE FUNCTION TRIGGER EVENT PACKAGE BODY TASK")
+_KINDS = words("PROC PROCEDURE FUNCTION TRIGGER EVENT PACKAGE BODY TASK ALERT")
 _MODIFIERS = words(
     """CREATE ALTER OR REPLACE REFRESH TEMP TEMPORARY SECURE CONSTRAINT EDITIONABLE NONEDITIONABLE
     AGGREGATE TYPE"""
 )
 _BODY_STARTS = (STARTERS - {"COMMENT"}) | words("RETURN IF WHILE LOOP REPEAT CASE")
 _BEFORE_A_NAME = words("FUNCTION PROCEDURE RETURNS SETOF FROM .")
+_RUNS_CODE = words("BEGIN DECLARE CALL EXECUTE")
 _LONGEST_PREAMBLE = 24
 
 
@@ -126,6 +127,9 @@ def body_start(tokens: Tokens, header: Header, syntax: Syntax) -> tuple[int, boo
     if kind == "EVENT":
         index = find(tokens, ("DO",), header.rest) + 1
         return (index, False) if index < len(tokens) else None
+    if kind == "ALERT":
+        index = find(tokens, ("THEN",), header.rest) + 1
+        return (index, False) if key_at(tokens, index) in _RUNS_CODE else None
     for index in top_level(tokens, header.rest):
         key, before = tokens[index].key, key_at(tokens, index - 1)
         if kind == "TRIGGER" and key == "COMPOUND":
@@ -136,7 +140,7 @@ def body_start(tokens: Tokens, header: Header, syntax: Syntax) -> tuple[int, boo
             following = key_at(tokens, index + 1)
             if dialect == "oracle" or (not dialect and key == "IS"):
                 return index + 1, True
-            is_plain = kind in ("FUNCTION", "TASK") and following not in ("BEGIN", "DECLARE")
+            is_plain = kind in ("FUNCTION", "TASK") and following not in _RUNS_CODE
             is_plain = is_plain and not any(token.key == "TABLE" for token in tokens[1:4])
             return None if is_plain else (index + 1, False)
         if dialect == "oracle" and (kind != "TRIGGER" or key not in ("DECLARE", "BEGIN", "CALL")):

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from headwater_analysis.sql.text.commands import Output
 from headwater_analysis.sql.text.flow import Arm, Fork, ForkKind
 from headwater_analysis.sql.text.lexer import Kind, Token, Tokens
-from headwater_analysis.sql.text.piece import Execution, Piece, PieceKind
+from headwater_analysis.sql.text.piece import DYNAMIC_REASON, Execution, Piece, PieceKind
+from headwater_analysis.sql.text.routines.identifiers import as_execution
 from headwater_analysis.sql.text.routines.source import ScriptText
 from headwater_analysis.sql.text.syntax import Language
 from headwater_analysis.sql.text.tokens import bare_name, closing, key_at
@@ -183,6 +184,9 @@ class Scope:
         guards = self.all_guards()
         if self.output and kind is PieceKind.STATEMENT and not assigned and _is_shown(text):
             text, kind, reason = self._sent_to(self.output, text)
+        is_plain = kind is PieceKind.STATEMENT and self.language is Language.SNOWFLAKE
+        if is_plain and (named := as_execution(text, self.source.syntax, self.knows)):
+            kind, reason, runs = PieceKind.DYNAMIC, DYNAMIC_REASON, named
         piece = Piece(
             kind,
             text,

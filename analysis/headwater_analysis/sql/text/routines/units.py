@@ -8,6 +8,7 @@ from headwater_analysis.sql.text.keywords import STARTERS
 from headwater_analysis.sql.text.lexer import Kind, Token, Tokens, scan
 from headwater_analysis.sql.text.literals import content_of
 from headwater_analysis.sql.text.piece import NOT_SQL, PieceKind
+from headwater_analysis.sql.text.routines import conditions
 from headwater_analysis.sql.text.routines import header as headers
 from headwater_analysis.sql.text.routines.blocks import (
     BlockReader,
@@ -122,6 +123,9 @@ class UnitReader:
             # A body sees the variables and cursors of its specification.
             specification = self._packages.setdefault(headers.last_part(header.name), scope)
             scope.parent = None if specification is scope else specification
+        if header.kind == "ALERT":
+            condition = find(tokens, ("IF",), header.rest) + 1
+            conditions.guard(scope, tokens[condition : start - 1])
         reader = BlockReader(scope, self._nested)
         if declares:
             reader.open_declarations()
@@ -133,7 +137,8 @@ class UnitReader:
     ) -> None:
         syntax = outer.source.syntax
         is_function = header.kind == "FUNCTION" and language not in _SQL_LANGUAGES
-        if is_function and syntax.name in _SEALED_FUNCTIONS:
+        reaches_out = any(token.key == "EXTERNAL_ACCESS_INTEGRATIONS" for token in tokens)
+        if is_function and syntax.name in _SEALED_FUNCTIONS and not reaches_out:
             return
         code = content_of(body, syntax).value if body else ""
         if body is None or language not in _SQL_LANGUAGES or outer.source.depth >= DEEPEST_BODY:
