@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from headwater_analysis.sql.called_names import routine_names
-from headwater_analysis.sql.dialects import check_dialect, rules_of
+from headwater_analysis.sql.dialects import Rules, check_dialect, rules_of
 from headwater_analysis.sql.model import (
     Catalog,
     Defaults,
@@ -13,6 +13,7 @@ from headwater_analysis.sql.model import (
     Shape,
     TableName,
 )
+from headwater_analysis.sql.named_columns import ColumnKey
 from headwater_analysis.sql.patterns import NamePattern, SearchableCatalog, is_private
 from headwater_analysis.sql.script import analyse_script
 
@@ -57,15 +58,20 @@ class SchemaCatalog:
 class _SharedCatalog:
     """The caller's catalog, and behind it what the other scripts define."""
 
-    def __init__(self, base: Catalog | None, exact: bool) -> None:
+    def __init__(self, base: Catalog | None, rules: Rules) -> None:
         self._base = base
-        self._exact = exact
+        self._rules = rules
         self.defined: dict[tuple[str, ...], dict[int, Shape]] = {}
         self.readers: dict[tuple[str, ...], set[int]] = {}
         self.reader = 0
         #: The real tables that the scripts define, by their own name in lower case.
         self.tables: dict[str, dict[tuple[str, ...], set[int]]] = {}
         self.patterns: dict[int, dict[tuple[str, ...], NamePattern]] = {}
+        #: For a column, the scripts that name it, and those that have asked whether any does.
+        self._namers: dict[ColumnKey, set[int]] = {}
+        self._askers: dict[ColumnKey, set[int]] = {}
+        #: The tables that some script makes, alters or drops.
+        self._shaped: set[tuple[str, ...]] = set()
 
     def fitting(self, pattern: NamePattern) -> list[tuple[str, ...]]:
         self.patterns.setdefault(self.reader, {})[pattern.parts] = pattern
@@ -93,8 +99,33 @@ class _SharedCatalog:
             if any(pattern.fits(parts) for parts in new for pattern in patterns.values())
         }
 
+    def is_named(self, table: TableName, column: str) -> bool:
+        key = self.key(table), self._rules.key(column)
+        self._askers.setdefault(key, set()).add(self.reader)
+        is_stable = key[0] not in self._shaped
+        return is_stable and any(script != self.reader for script in self._namers.get(key, ()))
+
+    def note_shaped(self, table: TableName) -> None:
+        self._shaped.add(self.key(table))
+
+    def note_named(self, script: int, lineage: ScriptLineage) -> set[int]:
+        """Record the columns that a script names, and return the scripts that waited for one."""
+        waiting: set[int] = set()
+        for column in {c for s in lineage.statements for w in s.writes for c in w.named}:
+            table = column.relation
+            if isinstance(table, TableName) and not table.guessed_from:
+                key = self.key(table), self._rules.key(column.name)
+                namers = self._namers.setdefault(key, set())
+                if script not in namers and len(namers) < 2:
+                    namers.add(script)
+                    waiting |= self._askers.get(key, set())
+        return waiting
+
     def key(self, table: TableName) -> tuple[str, ...]:
-        return table.parts if self._exact else tuple(map(str.lower, table.parts))
+        """Key a table. As in a scan, one that names no schema lies in the default schema."""
+        parts = table.parts if self._rules.exact_tables else tuple(map(str.lower, table.parts))
+        is_default = len(parts) == 2 and parts[0] == (self._rules.default_schema or "").lower()
+        return parts[1:] if is_default else parts
 
     def lookup(self, relation: Relation) -> Shape | None:
         shape = self._base.lookup(relation) if self._base is not None else None
@@ -119,7 +150,7 @@ def analyse_scripts(
     variables: Mapping[str, str] | None = None,
 ) -> list[ScriptLineage]:
     """Analyse scripts together, so that each knows the others' tables whatever their order."""
-    shared = _SharedCatalog(catalog, rules_of(check_dialect(dialect)).exact_tables)
+    shared = _SharedCatalog(catalog, rules_of(check_dialect(dialect)))
     results: dict[int, ScriptLineage] = {}
     shapes: dict[int, dict[tuple[str, ...], Shape]] = {}
     definers: dict[str, list[int]] = {}
@@ -146,6 +177,7 @@ def analyse_scripts(
             old, new = shapes.get(index, {}), _shapes(results[index], shared)
             shapes[index] = new
             stale |= shared.note_tables(index, results[index]) - {index}
+            stale |= shared.note_named(index, results[index]) - {index}
             for key in old.keys() | new.keys():
                 if old.get(key) != new.get(key):
                     shared.defined.setdefault(key, {}).pop(index, None)

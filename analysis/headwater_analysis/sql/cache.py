@@ -63,11 +63,13 @@ def recall(key: Key, tokens: Tokens, piece: Piece, session: Session) -> Statemen
         return None
     if any(session.known(relation) != answer for relation, answer in entry.answers):
         return None
+    named = (column for write in entry.writes for column in write.named)
+    session.named_columns.note_named((session.table(c.relation), c.name) for c in named)
     return StatementLineage(piece.written, piece.line, entry.writes, None, entry.doubts)
 
 
 def remember(key: Key, tokens: Tokens, lineage: StatementLineage, analysis: Analysis) -> None:
-    if analysis.changes_session or not lineage.writes:
+    if analysis.changes_session or analysis.session.named_columns.was_asked or not lineage.writes:
         return
     free = {node.meta.get("start") for node in analysis.free_literals}
     literals = tuple(

@@ -1,7 +1,10 @@
 """Reads a script's statements in order, and each loop until its rounds bring nothing new."""
 
+import gc
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import groupby
 from typing import TypeVar
 
@@ -20,6 +23,7 @@ Reader = Callable[[Piece, int, Session], StatementLineage | None]
 
 #: Read twice, these would change the script's tables twice.
 _ONCE = re.compile(r"(?:ALTER|RENAME|USE)\b", re.IGNORECASE)
+_CALLS = re.compile(r"\b(?:EXEC|EXECUTE|CALL)\b", re.IGNORECASE)
 #: Past so many read sets, what they hold is kept, but not the statements that they came from.
 _LONGEST_HISTORY = 100
 _TOO_MANY_ROUNDS = f"Values are passed on for more than {MAX_ROUNDS} rounds of a loop."
@@ -46,6 +50,8 @@ class _ScriptPass:
     def __init__(self, session: Session, read: Reader) -> None:
         self._session = session
         self._read = read
+        #: The number of the routine that the last piece stood in, or 0.
+        self._routine = 0
         #: By the piece's number. The last round's result covers all rounds.
         self.results: dict[int, StatementLineage | None] = {}
 
@@ -60,12 +66,19 @@ class _ScriptPass:
 
     def _read_one(self, piece: Piece, number: int) -> StatementLineage | None:
         session = self._session
+        routine = piece.routine.number if piece.routine else 0
+        if session.surely_empty and (routine != self._routine or _may_run_unseen_code(piece)):
+            _doubt_empty_tables(session)
+        self._routine = routine
         before = dict(session.temporaries) if piece.is_optional else None
         if piece.context:
             place = session.database, session.path, session.server
             for use in piece.context:
                 self._read(Piece(PieceKind.STATEMENT, use, piece.line), number, session)
-        result = self._read(piece, number, session)
+        with _collector_paused():
+            result = self._read(piece, number, session)
+        if result and result.problem:
+            _doubt_empty_tables(session)
         if piece.context:
             session.database, session.path, session.server = place
         if before:
@@ -88,6 +101,34 @@ class _ScriptPass:
                 # One more round carries the doubt to whatever reads them.
                 for interim, _ in changed:
                     interim.reads.doubts.add(Doubt(None, _TOO_MANY_ROUNDS))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Put off garbage collection until a statement's tree is no longer in use.
+
+    A tree that outlives a collection counts as old, and so brings on passes over the whole heap.
+    """
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def _may_run_unseen_code(piece: Piece) -> bool:
+    return bool(piece.unseen or piece.folded or piece.loops or _CALLS.search(piece.written))
+
+
+def _doubt_empty_tables(session: Session) -> None:
+    """From here on, a #table that the script has not filled may hold rows from elsewhere."""
+    for key, made in session.surely_empty.items():
+        if session.temporaries.get(key) is made:
+            session.temporaries[key] = replace(made, unfilled=True)
+    session.surely_empty.clear()
 
 
 def _widen(

@@ -11,6 +11,7 @@ from headwater_analysis.sql.called_names import defined_functions
 from headwater_analysis.sql.dialects import check_dialect, rules_of, sqlglot_dialect
 from headwater_analysis.sql.limits import MAX_ROUNDS, Unreadable
 from headwater_analysis.sql.model import Catalog, Defaults, Problem, ScriptLineage, StatementLineage
+from headwater_analysis.sql.named_columns import ColumnKey
 from headwater_analysis.sql.query.analysis import Analysis
 from headwater_analysis.sql.query.read_set import ReadSet
 from headwater_analysis.sql.query.values import Doubt
@@ -46,7 +47,7 @@ from headwater_analysis.sql.text.unknowns import (
 from headwater_analysis.sql.unset import without_markers
 
 #: Raise the first number with every change that can alter a result: stored results depend on it.
-PARSER_VERSION = f"8+sqlglot{sqlglot_version}"
+PARSER_VERSION = f"9+sqlglot{sqlglot_version}"
 
 _NO_DEFAULTS = Defaults()
 _log = logging.getLogger(__name__)
@@ -79,16 +80,19 @@ def _analyse_pieces(
     pieces: list[Piece], dialect: str, catalog: Catalog | None, defaults: Defaults, own: set[str]
 ) -> ScriptLineage:
     refused: set[str] = set()
+    proven: set[ColumnKey] = set()
     routines, known = Routines(pieces, own), set[object]()
     # Each reading carries values one call further, in either direction.
     for _ in range(MAX_ROUNDS):
         session = Session(rules_of(dialect), catalog, defaults, routines)
         session.refused_guesses = refused
+        session.named_columns.proven = proven
         try:
             statements = read_in_order(pieces, session, _analyse_piece)
         except CatalogFailed as failure:
             raise failure.error from None
-        if (facts := routines.facts() | refused) <= known:
+        proven |= session.named_columns.answers()
+        if (facts := routines.facts() | refused | proven) <= known:
             break
         known |= facts
     else:

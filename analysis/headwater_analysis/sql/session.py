@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ from headwater_analysis.sql.model import (
     Relation,
     TableName,
 )
+from headwater_analysis.sql.named_columns import NamedColumns, NamingCatalog
 from headwater_analysis.sql.patterns import NamePattern, SearchableCatalog, tells_something
 from headwater_analysis.sql.query.read_set import Interim
 from headwater_analysis.sql.query.values import Table
@@ -94,6 +96,9 @@ class Session:
         self.view_targets: dict[Name, Name] = {}
         #: Whether a statement so far has held the marker of an unknown part.
         self.has_unknowns = False
+        self.named_columns = NamedColumns(self.key, rules.key)
+        #: The #tables that the script has made empty, since when nothing unseen has run.
+        self.surely_empty: dict[Name, Interim] = {}
         self._catalog = catalog
         self._tables = routines.tables
 
@@ -121,7 +126,9 @@ class Session:
 
     def known(self, relation: Relation) -> Known | None:
         if relation not in self.answers:
-            self.answers[relation] = self._look_up(relation)
+            known = self.answers[relation] = self._look_up(relation)
+            if known is None or known.columns is None:
+                self.named_columns.note_used(relation)
         return self.answers[relation]
 
     def _look_up(self, relation: Relation) -> Known | None:
@@ -138,6 +145,23 @@ class Session:
         if shape is None:
             return draft.known if draft is not None else None
         return Known(shape.columns or None)
+
+    def must_have(self, table: Table, column: str) -> bool:
+        """Whether other statements prove that a table of unknown shape has this column."""
+        return self.named_columns.has(table.relation, column, self._is_named_elsewhere)
+
+    def _is_named_elsewhere(self, table: TableName, column: str) -> bool:
+        return self._naming is not None and self._naming.is_named(for_people(table), column)
+
+    @cached_property
+    def _naming(self) -> NamingCatalog | None:
+        return self._catalog if isinstance(self._catalog, NamingCatalog) else None
+
+    def note_shaped(self, table: TableName) -> None:
+        """Record that the script makes, alters or drops a table."""
+        self.named_columns.note_shaped(table)
+        if self._naming is not None:
+            self._naming.note_shaped(for_people(table) if self.has_unknowns else table)
 
     def existing(self, name: Name) -> TableName:
         """Resolve the name of a table that is read or changed."""
@@ -252,6 +276,7 @@ class Session:
 
     def define(self, draft: Draft) -> None:
         self.drafts[self.key(draft.table.parts)] = draft
+        self.note_shaped(draft.table)
         self.answers.clear()
 
     def note_written(self, relation: Relation) -> None:
@@ -260,6 +285,7 @@ class Session:
 
     def forget(self, table: TableName) -> Draft | None:
         self.answers.clear()
+        self.note_shaped(table)
         return self.drafts.pop(self.key(table.parts), None)
 
     def definitions(self) -> tuple[Definition, ...]:

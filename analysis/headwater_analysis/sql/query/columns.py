@@ -18,6 +18,7 @@ from headwater_analysis.sql.query.scope import (
     missing,
     open_rests,
     proven,
+    proven_elsewhere,
 )
 from headwater_analysis.sql.query.values import CONSTANT, Rest, Rows, Value, coarsen
 from headwater_analysis.sql.text.unknowns import has_marker
@@ -206,6 +207,8 @@ def _alias_unless_column(name: str, scope: Scope, rests: list[Rest]) -> Value | 
         return None
     value = scope.alias(name)
     if value is not None and scope.alias_rule is Aliases.LATERAL:
+        if proven_elsewhere(rests, name, analysis):
+            return None
         reason = f"{name} is taken for the alias, but a table may have a column of that name."
         analysis.reads.doubts.update(coarsen([r for r in rests if not r.tentative], reason))
     return value
@@ -244,6 +247,8 @@ def _in_open_table(name: str, scope: Scope, rests: list[Rest]) -> Value:
         return column_among(rests, name, analysis)
     if fields and all(rest.tentative for rest in rests):
         return analysis.mention(fields[0][1])
+    if proven_elsewhere(rests, name, analysis):
+        return column_among(rests, name, analysis)
     reason = f"The column {name} could belong to a subquery's table or to the query around it."
     return analysis.unresolved(coarsen([*rests, *fields, *others], reason), reason)
 

@@ -194,6 +194,8 @@ def column_among(rests: Sequence[Rest], name: str, analysis: Analysis) -> Value:
     name = analysis.spelling(name)
     if len(rests) > 1:
         rests = proven(rests, name, analysis) or rests
+    if any(rest != rests[0] for rest in rests[1:]):
+        rests = proven_elsewhere(rests, name, analysis) or rests
     if all(rest == rests[0] for rest in rests[1:]):
         analysis.root.named.update(((table, name), None) for table in rests[0].owners)
         return rests[0].column(name)
@@ -205,6 +207,14 @@ def proven(rests: Sequence[Rest], name: str, analysis: Analysis) -> list[Rest]:
     """List the stars that must hold the column, since the statement names it there too."""
     name, named = analysis.spelling(name), analysis.root.named
     return [rest for rest in rests if rest.owners and (rest.owners[0], name) in named]
+
+
+def proven_elsewhere(rests: Sequence[Rest], name: str, analysis: Analysis) -> list[Rest]:
+    """List the stars that must hold the column, since another statement names it there."""
+    # ClickHouse takes the leftmost table that has it, so only that one can be proven.
+    tried = rests[:1] if analysis.rules.aliases_first else rests
+    must_have = analysis.session.must_have
+    return [rest for rest in tried if rest.owners and must_have(rest.owners[0], name)]
 
 
 def column_in(layout: Sequence[Rows], name: str, analysis: Analysis) -> Value:

@@ -22,6 +22,7 @@ from headwater_analysis.sql.query.values import (
     opaque,
     unknown,
 )
+from headwater_analysis.sql.syntax.tokens import Name, name_in
 from headwater_graph.model.vocabulary import Derivation
 
 _ONE = "one column, named after the function or its alias"
@@ -123,12 +124,31 @@ def function_source(node: exp.Expr, scope: Scope) -> Source:
         # Snowflake's functions that list an account's history are its catalog's tables.
         rows = analysis.read_named(tuple(map(analysis.rules.fold, ("information_schema", name))))[0]
         return Source(alias or name, rows.renamed(names))
+    if analysis.rules.name == "clickhouse" and (table := _table_on_cluster(call, name, analysis)):
+        return Source(alias or table[-1], analysis.read_named(table)[0].renamed(names))
     ordinal = names.pop() if node.args.get("ordinality") and len(names) > 1 else "ordinality"
     rows = generate(call, names, scope, alias)
     only = rows.items[0] if len(rows.items) == 1 and _COLUMNS.get(name) in (_ONE, "value") else None
     if node.args.get("ordinality"):
         rows = Rows([*rows.items, *((ordinal, v) for _, v in _ordinality(node, rows.items))])
     return Source(alias or name, rows, element=only[1] if isinstance(only, tuple) else None)
+
+
+def _table_on_cluster(call: exp.Expr, name: str, analysis: Analysis) -> Name | None:
+    """The table that `cluster('name', db.t)` or `cluster('name', db, t)` reads on each server."""
+    if name not in ("cluster", "clusterallreplicas") or len(call.expressions) < 2:
+        return None
+    parts: list[str] = []
+    for node in call.expressions[1:3]:
+        if isinstance(node, exp.Column):
+            parts += columns.parts_of(node, analysis)
+        elif node.is_string:
+            parts += name_in(node.name, analysis.rules)
+        else:
+            return None
+        if len(parts) == 2:
+            return tuple(parts)
+    return None
 
 
 def _ordinality(node: exp.Expr, items: Sequence[Item]) -> list[tuple[str, Value]]:

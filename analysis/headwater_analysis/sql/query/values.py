@@ -3,8 +3,9 @@
 They share a file because each holds the other: a struct is a value whose fields are a row.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -245,7 +246,7 @@ class Rows:
         #: Columns that can be named, but that `*` leaves out.
         self.unlisted = unlisted
         self._index: dict[str, list[Field]] | None = None
-        self.rests = [item for item in (*items, *unlisted) if isinstance(item, Rest)]
+        self.rests = [item for item in (*items, *unlisted) if type(item) is Rest]
 
     @property
     def items(self) -> Sequence[Item]:
@@ -320,16 +321,21 @@ class Rows:
         return Value(flows, row.doubts, self)
 
 
+@lru_cache(maxsize=256)
+def _by_lower_case(columns: tuple[str, ...]) -> Mapping[str, str]:
+    return dict(zip(map(str.lower, columns), columns, strict=True))
+
+
 class StoredRows(Rows):
     """A table whose columns are known. Most are never used, so each is made when it is needed."""
 
     __slots__ = ("_by_key", "_columns", "_table")
 
-    def __init__(self, table: Table, columns: Sequence[str]) -> None:
+    def __init__(self, table: Table, columns: tuple[str, ...]) -> None:
         super().__init__(())
         self._table = table
         self._columns = columns
-        self._by_key = dict(zip(map(str.lower, columns), columns, strict=True))
+        self._by_key = _by_lower_case(columns)
 
     @property
     def items(self) -> Sequence[Item]:

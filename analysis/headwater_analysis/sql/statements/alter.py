@@ -187,6 +187,8 @@ def sp_rename(tokens: Tokens, analysis: Analysis) -> None:
 def _draft_of(name: Name, kind: AssetKind, analysis: Analysis) -> Draft:
     session = analysis.session
     table = session.existing(name)
+    session.named_columns.note_used(table)
+    session.note_shaped(table)
     draft = session.draft(table)
     if draft is None:
         draft = Draft(table, kind, [], False, session.known(table) or Known(None), declared=False)

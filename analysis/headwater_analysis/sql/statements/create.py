@@ -192,8 +192,13 @@ def _create_empty(
     elif is_remote(options, modifiers):
         analysis.hidden("The table's rows are kept in another system.")
     if temporary:
-        interim = Interim(Rows(items), analysis.root, frozenset(body.automatic), unfilled=not paths)
+        # No other session can fill a #table, nor can a function that a query calls.
+        is_private = name[-1].startswith("#") and not name[-1].startswith("##")
+        unfilled = not paths and not is_private
+        interim = Interim(Rows(items), analysis.root, frozenset(body.automatic), unfilled)
         keep_temporary(name, interim, analysis)
+        if is_private:
+            session.surely_empty[session.temporary_key(name)] = interim
         return None
     table = session.new(name)
     known = Known(names if complete else None, frozenset(body.automatic))

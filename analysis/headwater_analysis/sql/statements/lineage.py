@@ -39,6 +39,7 @@ _BINDS_VIEWS = ("postgres", "redshift", "mysql")
 def lineage_of(analysis: Analysis) -> StatementLineage:
     writes, reasons = [], set[str]()
     reached: dict[ReadSet, None] = {}
+    analysis.session.named_columns.note_named(analysis.root.named)
     for pending in analysis.writes:
         read_sets = [*pending.reads.reach(), *analysis.guards]
         reached.update(dict.fromkeys(read_sets))

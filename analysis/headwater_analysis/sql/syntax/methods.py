@@ -4,15 +4,21 @@ In `(SELECT a FROM t).value(...)` or `lower(a).trim()` it takes the left side fo
 function, and turns every column in it into a plain identifier.
 """
 
+import re
+
 from sqlglot import exp
 
 from headwater_analysis.sql.syntax.tokens import Tokens
 
 _HOLD_NAMES = (exp.Table, exp.TableAlias, exp.Column, exp.ColumnDef, exp.DataType, exp.Parameter)
+#: A closing bracket before a dot, or before a comment that a dot may follow.
+_AFTER_BRACKET = re.compile(r"[)\]}]\s*+(?:[.#]|--|/[*/])")
 _PARTS = ("this", "table", "db", "catalog")
 
 
 def has_method_calls(tokens: Tokens) -> bool:
+    if not _AFTER_BRACKET.search(tokens.sql):
+        return False
     words = tokens.words
     return any(
         words[index - 1] in (")", "]", "}") and tokens.word(index + 2) == "("

@@ -39,6 +39,9 @@ for _clause in map(str.split, _NOISE):
 
 def repair(tokens: Tokens) -> None:
     present = set(tokens.words)
+    if tokens.rules.name == "oracle":
+        for index in reversed(tokens.positions("-")):
+            _continuation(tokens, index)
     if "VALUES" in present and len(tokens) > _FEW_TOKENS:
         _drop_repeated_rows(tokens)
     for trigger in sorted(present.intersection(_NOISE_BY_TRIGGER)):
@@ -91,6 +94,19 @@ def _drop_clause(tokens: Tokens, clause: list[str]) -> None:
                 tokens.splice(index, end + 1, "WITH")
             else:
                 tokens.splice(index, end)
+
+
+def _continuation(tokens: Tokens, index: int) -> None:
+    """SQL*Plus's hyphen at the end of a line, where it cannot be a minus."""
+    if index + 1 == len(tokens):
+        return
+    before, after = tokens.word(index - 1), tokens.word(index + 1)
+    has_no_operand = after in (",", ")", "||") or before == "VALUES"
+    is_before_text = after == STRING and before in ("(", ",", "||")
+    if (has_no_operand or is_before_text) and tokens.items[index].line < tokens.items[
+        index + 1
+    ].line:
+        tokens.splice(index, index + 1)
 
 
 def _starred_target(tokens: Tokens, index: int) -> None:

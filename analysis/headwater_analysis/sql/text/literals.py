@@ -8,7 +8,7 @@ from headwater_analysis.sql.text.lexer import Token
 from headwater_analysis.sql.text.syntax import Syntax
 
 _OPENER = re.compile(r"""\$\w*\$|([\w&]{0,2})(?:'''|\"\"\"|['"`])""")
-_CONTROLS = {"n": "\n", "t": "\t", "r": " "}
+_CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
 
 
 @dataclass(frozen=True, slots=True)
