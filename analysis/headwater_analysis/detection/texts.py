@@ -21,6 +21,8 @@ _LOGIN = re.compile(r"(://[^/\s\0@]*%[^/\s\0@]*@)")
 _PLUS_IN_NUMBER = re.compile(r"\+(?<=[0-9]{2}\+)[0-9A-Z]{2,6}(?:\+[0-9A-Z]{1,6})+\b")
 #: Line breaks as JSON writes them would glue a value to a word.
 _ESCAPED_SPACE = re.compile(r"\\[nrt]")
+#: So would a terminal's colours, which a log keeps raw or escaped.
+_COLOUR = re.compile(r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033|#033)\[[0-9;]{0,20}[mK]")
 _ODD_CHARACTERS = {
     **dict.fromkeys("\u00a0\u2007\u2009\u202f", " "),
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-"),
@@ -29,7 +31,7 @@ _ODD_CHARACTERS = {
 #: An RE2 expression for all the text that `readable` changes.
 ENCODED = "|".join(
     (
-        *map(loosened, (_PERCENT_ENCODED, _ESCAPED_SPACE)),
+        *map(loosened, (_PERCENT_ENCODED, _ESCAPED_SPACE, _COLOUR)),
         f"[0-9]{loosened(_PLUS_IN_NUMBER)}|[{''.join(_ODD_CHARACTERS)}]",
     )
 )
@@ -53,13 +55,15 @@ def to_text(value: object) -> str:
 
 
 def readable(text: str) -> str:
-    """Undo URL encoding, escaped line breaks and unusual separators, which hide a value's form."""
+    """Undo what hides a value's form: URL encoding, escapes, colours and unusual separators."""
     if "%" in text:
         parts = _LOGIN.split(text)
         parts[::2] = (_PERCENT_ENCODED.sub(_decoded, part) for part in parts[::2])
         text = "".join(parts)
     if "+" in text:
         text = _PLUS_IN_NUMBER.sub(lambda match: match[0].replace("+", " "), text)
+    if "[" in text:
+        text = _COLOUR.sub("", text)
     if "\\" in text:
         text = _ESCAPED_SPACE.sub("  ", text)
     if not text.isascii():

@@ -205,6 +205,8 @@ def test_a_card_that_is_called_something_else_is_found_or_doubted():
         ("note", [*filler, f"for order {in_fours(CARD)}"]),
         ("note", [*filler, f"order {CARD}", f"invoice {other}"]),
         ("note", [*filler, "order 1182 is late", f"order {CARD}"]),
+        ("reference", [*(9 * 10**15 + n for n in range(300)), CARD]),
+        ("note", [*(f"txn_id={2026 * 10**12 + n}" for n in range(300)), f"txn_id={CARD}"]),
     ):
         assert labels(name, values) == {"CARD_NUMBER"}, values[-1]
     [both] = detector.profile("note", [f"card {other}", f"order {CARD}"]).findings

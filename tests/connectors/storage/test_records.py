@@ -6,6 +6,7 @@ import random
 import sqlite3
 import subprocess
 import sys
+from base64 import b64encode, encodebytes
 from contextlib import closing
 
 import duckdb
@@ -175,6 +176,73 @@ def test_fixed_width_records(tmp_path):
     assert {asset for asset, column in cards(result) if column} == {"every", "one"}
     assert result.tables == {"every", "one", "none"}
     assert (len(result.rows("one")), CARD in result.rows("one")[250]) == (300, True)
+
+
+GLUED = {
+    "zeros": lambda n, card: card or "0" * 16,
+    "series": lambda n, card: card or str(9 * 10**15 + n),
+    "tokens": lambda n, card: card or f"TOK{n:013}",
+    "masks": lambda n, card: card or f"453959******{n * 37 % 10**4:04}",
+    "accounts": lambda n, card: f"{card or n * 7919**2 % 10**8:<19}",
+    "padded": lambda n, card: f"{card or n * 7919**2 % 10**8:0>19}",
+}
+
+
+@pytest.mark.parametrize(("ending", "encoding"), [("\n", "ascii"), ("", "cp037")])
+def test_a_lone_card_that_touches_the_digits_of_other_fields(tmp_path, ending, encoding):
+    for name, field in GLUED.items():
+        for file, card in ((name, CARD), (f"{name} alone", "")):
+            records = (
+                f"D{n:09}{field(n, card * (n == 250))}{n * 613 % 9973:010}USD   {ending}"
+                for n in range(300)
+            )
+            (tmp_path / file).write_text("".join(records), encoding)
+    result = read(tmp_path)
+    assert sorted(asset for asset, _ in cards(result)) == sorted(GLUED)
+    assert result.findings["zeros", "", "CARD_NUMBER"].places == ("line 251",)
+
+
+def test_files_that_are_kept_as_values_are_opened(tmp_path):
+    packed = gzip.compress(json.dumps(ROWS).encode(), mtime=0)
+    small = b64encode(json.dumps({"pan": CARD}).encode()).decode()
+    filler = "a line of a log\n" * 65_530
+    (tmp_path / "log").write_text(f"{filler}body={b64encode(packed).decode()} sent\n")
+    (tmp_path / "json").write_text(json.dumps({"a": {"data": encodebytes(packed).decode()}}))
+    (tmp_path / "sql").write_text(f"INSERT INTO t VALUES (X'{packed.hex()}');")
+    (tmp_path / "queue").write_text(f"took {small} from the queue\n")
+    parquet.write_table(pyarrow.table({"body": [None, packed]}), tmp_path / "blob")
+    for name in ("log", "json", "sql", "blob"):
+        assert cards(read(tmp_path / name)) == {("embedded file 1", "note")}, name
+    assert cards(read(tmp_path / "queue")) == {("queue", "")}
+    parquet.write_table(pyarrow.table({"scan": [b"\x89PNG" + bytes(200)]}), tmp_path / "blob")
+    assert "it is an image" in read(tmp_path / "blob").extents["blob"].reason
+
+
+@pytest.mark.parametrize("deleted", ["id = 250", "id > 0"])
+def test_deleted_rows_that_stay_in_a_sqlite_file(tmp_path, deleted):
+    with closing(sqlite3.connect(path := tmp_path / "x", isolation_level=None)) as database:
+        database.executescript(
+            "PRAGMA secure_delete = 0; PRAGMA synchronous = 0; CREATE TABLE t (id, note)"
+        )
+        database.executemany("INSERT INTO t VALUES (:id, :note)", ROWS)
+        database.executescript(f"DELETE FROM t WHERE {deleted}")
+    assert found_whole(path) == {("x", "")}
+    assert read(path).findings["x", "", "CARD_NUMBER"].places[0] == "deleted rows"
+
+
+def test_a_log_with_colours_or_a_hole(tmp_path):
+    lines = [f"\x1b[32mINFO\x1b[0m order \x1b[1m{n:016}\x1b[0m\n" for n in range(300)]
+    lines[250] = f"\x1b[31mWARN\x1b[0m tried \x1b[1m{CARD}\x1b[0m\n"
+    (tmp_path / "colours").write_text("".join(lines))
+    (tmp_path / "hole").write_text("\0" * 2000 + "\n".join(NOTES))
+    assert {asset for asset, _ in cards(read(tmp_path))} == {"colours", "hole"}
+
+
+def test_an_avro_array_of_nothing_is_refused(tmp_path):
+    empty = {"type": "record", "name": "e", "fields": [{"name": "n", "type": "null"}]}
+    with (tmp_path / "x").open("wb") as file:
+        fastavro.writer(file, {"type": "array", "items": empty}, [[{"n": None}]])
+    assert "items that hold nothing" in read(tmp_path).extents["x"].reason
 
 
 def inserts(template, quote="''", between="\n"):

@@ -50,6 +50,9 @@ class Verdict:
         groups = _split(self._kinds, self._is_called_otherwise)
         cards = {kind for group in groups for kind in self._cards_among(group)}
         cards.update(self._miscalled(has_cards=self._valid(cards) > 0))
+        # A word such as "reference" explains its series, and not a valid number outside it.
+        for called_alike in _split(self._called(Context.OTHER, self._kinds), _lead):
+            cards.update(kind for group in self._strays(called_alike) for kind in group)
         found: set[Mark] = {(kind, True) for kind in cards}
         name = self._name
         if name.suggests(CARD_WORD) and not name.has(OTHER_CARD) and not name.is_identifier:
@@ -61,7 +64,9 @@ class Verdict:
         others = self._called(Context.OTHER, self._kinds)
         if len(self._distinct(self._samples)) < _ENOUGH_TO_REFUTE and self._share(others) >= 0.5:
             return {(kind, True) for kind in others}
-        if strays := {(kind, True) for group in self._strays(others) for kind in group}:
+        rest = self._unrefuted(others, _lead, _SERIES_OF_FORM)
+        groups = (*self._strays(others), rest if self._share(rest) == 1 else [])
+        if strays := {(kind, True) for group in groups for kind in group}:
             return set(strays)
         is_named = self._name.is_identifier and not self._name.has(_VAGUE_NAME)
         if is_named or self._name.has(OTHER_CARD):

@@ -33,6 +33,7 @@ def read_avro(content: Content) -> Iterator[Piece]:
         yield Passage(b"\n".join(metadata.values()).decode(errors="replace"), "the metadata")
         written = metadata["avro.schema"].decode()
         schema: Any = fastavro.parse_schema(json.loads(written))
+        _takes_room(schema, {})
         plain = fastavro.parse_schema(json.loads(_TIME.sub('"was"', written)))
         is_record = isinstance(schema, dict) and schema["type"] == "record"
         fields = schema["fields"] if is_record else [{"name": "value", "type": schema}]
@@ -57,6 +58,25 @@ def read_avro(content: Content) -> Iterator[Piece]:
         yield _rows(keys, rows)
     types = (_type_name(field["type"]) for field in fields)
     yield Layout({key: ColumnRecord(key, kind) for key, kind in zip(keys, types, strict=True)})
+
+
+def _takes_room(kind: Any, named: dict[str, bool]) -> bool:
+    """Refuse an array whose items take none, since a few bytes can then stand for billions."""
+    if isinstance(kind, str):
+        return named.get(kind, kind != "null")
+    if isinstance(kind, list):
+        for each in kind:
+            _takes_room(each, named)
+        return True
+    if not _takes_room(kind.get("items", "long"), named):
+        raise BadFile("its schema has an array of items that hold nothing")
+    _takes_room(kind.get("values", "long"), named)
+    if "fields" in kind:
+        fields = [_takes_room(field["type"], named) for field in kind["fields"]]
+        named[kind["name"]] = any(fields)
+    elif kind["type"] == "fixed":
+        named[kind["name"]] = kind["size"] > 0
+    return _takes_room(kind.get("name", kind["type"]), named)
 
 
 def _read(stream: Any, schema: Any) -> Any:

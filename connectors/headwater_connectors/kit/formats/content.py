@@ -86,6 +86,8 @@ class Content:
         self._hashed = self._own_unpacked = 0
         self._is_hashed = self._has_run_ahead = False
         self._refusal: BadFile | None = None
+        #: Is shown the unpacked bytes as they pass, each of them once.
+        self.watcher: Callable[[bytes], None] | None = None
 
     def inside(
         self, name: str, open_stored: Callable[[], IO[bytes]], size: int, packed: int | None = None
@@ -239,6 +241,8 @@ class Content:
         if new := chunk[self._hashed - position :]:
             self._hash.update(new)
             self._hashed += len(new)
+            if self.watcher:
+                self.watcher(new)
             try:
                 self._judge(len(new), stored.position)
             except BadFile as refusal:

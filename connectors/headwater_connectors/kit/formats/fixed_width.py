@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 from string import ascii_letters, digits
 
 from headwater_analysis.detection.catalogue import find_values
+from headwater_analysis.detection.texts import readable
 from headwater_connectors.kit.formats.errors import OtherFormat
 from headwater_connectors.kit.formats.file_names import Format, is_prose_or_code
 from headwater_connectors.kit.formats.pieces import FileType, Layout, Passage, Piece, Rows
@@ -15,12 +16,15 @@ from headwater_graph.model.records import ColumnRecord
 
 _FEWEST_RECORDS = 5
 _SNIFFED_RECORDS = 300
-_WIDEST = 8000
+_NARROWEST, _WIDEST = 17, 8000
+_FEWEST_UNBROKEN = 16
+_SEAM = 40
 _MOST_TYPES = 10
 _BATCH_CHARACTERS = 1 << 20
 _CARD_WIDTHS = (16, 19, 15, 14, 13)
 _SHAPES = str.maketrans(digits + ascii_letters, "9" * 10 + "a" * 52)
-_LOG_LINE = re.compile(r".{0,40}\d:\d\d:\d\d|.{0,40}\b(INFO|DEBUG|WARN|WARNING|ERROR)\b")
+_LOG_LINE = re.compile(r".{0,40}\d:\d\d:\d\d|.{0,40}\b(INFO|DEBUG|WARN|WARNING|ERROR)\b|.*\x1b")
+_MASKED_CARD = re.compile(r"\d{6}[*Xx#]{6}\d{4}|[*Xx#]{12}\d{4}")
 _CODE_FIRST = re.compile(r"[A-Z]*\d[A-Z\d]{5}")
 #: In the usual shape of a record, a field ends where each of these does.
 _FIELD_END = re.compile(
@@ -33,7 +37,11 @@ _FIELD_END = re.compile(
 
 def read_fixed_width(text: Text) -> Iterator[Piece]:
     """Read each type of record as a table, and header and trailer records as text."""
-    lines = [line for line in re.split(r"\r\n?|\n", text.start)[:-1] if line.strip()]
+    length = None if is_prose_or_code(text.content.name) else _unbroken_length(text.start)
+    first = (
+        re.findall(f".{{{length}}}", text.start) if length else re.split(r"\r\n?|\n", text.start)
+    )
+    lines = [line for line in first[:-1] if line.strip()]
     tables = _tables(lines[:_SNIFFED_RECORDS]) if _may_be_records(text, lines) else {}
     main = next(iter(tables.values()), None)
     if main is None:
@@ -41,7 +49,8 @@ def read_fixed_width(text: Text) -> Iterator[Piece]:
     yield FileType("fixed-width records")
     seen = {line[0] for line in lines[1:-1]}
     size = 0
-    numbered = ((n, line.rstrip("\n")) for n, line in enumerate(text.lines(), 1) if line.strip())
+    records = _unbroken(text, length) if length else text.lines()
+    numbered = ((n, line.rstrip("\n")) for n, line in enumerate(records, 1) if line.strip())
     for (number, line), (_, following) in pairwise(chain(numbered, [(0, "")])):
         is_odd = (number == 1 or not following) and line[0] not in seen
         table = tables.get(line[0], main)
@@ -49,20 +58,54 @@ def read_fixed_width(text: Text) -> Iterator[Piece]:
             yield Passage(line, f"line {number}")
             continue
         table.records.append(line)
-        if not table.usual.match(line.translate(_SHAPES)) and _cut_values(line, table.cuts):
+        table.numbers.append(number)
+        # Where a record's length was only inferred, a value may lie across two records.
+        if length and (seam := _value_across(line, following)):
+            yield Passage(seam, f"line {number}")
+        is_usual = table.usual.match(line.translate(_SHAPES))
+        if not is_usual and (_cut_values(line, table.cuts) or readable(line) != line):
             yield Passage(line, f"line {number}")
         if (size := size + len(line) + 8 * len(table.cuts)) > _BATCH_CHARACTERS:
-            yield from (each.flush() for each in _distinct(tables))
+            yield from (piece for each in _distinct(tables) for piece in each.flush())
             size = 0
     for table in _distinct(tables):
-        yield table.flush()
+        yield from table.flush()
         yield Layout({key: ColumnRecord(key) for key in table.fields}, table.name, False)
+
+
+def _unbroken_length(start: str) -> int | None:
+    """The length of records that have no line ends: the shortest at which their shape repeats."""
+    if len(start) < _FEWEST_UNBROKEN * _NARROWEST or re.search(r"[\r\n]|^\s*[<{\[]", start[:-2]):
+        return None
+    import numpy as np
+
+    shape = np.frombuffer(start.translate(_SHAPES).encode("ascii", "replace"), np.uint8)
+    lengths = range(_NARROWEST, min(_WIDEST, len(start) // _FEWEST_UNBROKEN) + 1)
+    changes = {n: np.count_nonzero(shape[n:] != shape[:-n]) for n in lengths}
+    best, usual = min(changes, key=changes.__getitem__), sum(changes.values()) / len(changes)
+    return next((n for n in lengths if best % n == 0 and changes[n] * 3 < usual), None)
+
+
+def _unbroken(text: Text, length: int) -> Iterator[str]:
+    with text.open() as stream:
+        while record := stream.read(length):
+            yield record
+
+
+def _value_across(record: str, following: str) -> str:
+    before, after = record[-_SEAM:], following[:_SEAM]
+    return before + after if _cut_values(before + after, [len(before)]) else ""
 
 
 class _Table:
     def __init__(self, shape: str, cuts: list[int], name: str) -> None:
+        from headwater_connectors.kit.formats.odd_fields import OddFields
+
         self.cuts, self.name = cuts, name
         self.records: list[str] = []
+        #: The line of each record.
+        self.numbers: list[int] = []
+        self._odd = OddFields(len(shape))
         edges = pairwise([0, *cuts, None])
         self.fields = {f"column{at}": slice(*edge) for at, edge in enumerate(edges, 1)}
         near = {at for cut in cuts for at in range(cut - 3, cut + 3)}
@@ -70,14 +113,24 @@ class _Table:
         self.usual = re.compile(
             "".join(
                 {"?": "[^9]", "*": "."}.get(kind, re.escape(kind)) if at in near else "."
-                for at, kind in enumerate(shape[: max(near) + 1])
+                for at, kind in enumerate(shape[: max(near, default=0) + 1])
             )
         )
 
-    def flush(self) -> Rows:
-        records, self.records = self.records, []
+    def flush(self) -> Iterator[Rows | Passage]:
+        records, numbers, self.records, self.numbers = self.records, self.numbers, [], []
         columns = {key: [each[at].strip() for each in records] for key, at in self.fields.items()}
-        return Rows(len(records), columns, self.name)
+        yield Rows(len(records), columns, self.name)
+        for row, start, end in self._odd.among(records):
+            record = records[row]
+            is_glued = (
+                (at > 0 and record[at - 1 : at + 1].isalnum() and at < len(record))
+                and at not in self.cuts
+                for at in (start, end)
+            )
+            is_hidden = any(is_glued) or any(start < cut < end for cut in self.cuts)
+            if is_hidden and not any(each.start == start for each in find_values(record)):
+                yield Passage(record[start:end], f"line {numbers[row]}")
 
 
 def _distinct(tables: dict[str, _Table | None]) -> list[_Table]:
@@ -93,7 +146,7 @@ def _may_be_records(text: Text, lines: list[str]) -> bool:
     # An editor or a transfer may have trimmed the padding at the ends.
     if count < most and sum(bool(_CODE_FIRST.match(line)) for line in lines) < most:
         return False
-    if is_prose_or_code(text.content.name) or max(map(len, lines)) > _WIDEST or width < 17:
+    if is_prose_or_code(text.content.name) or max(map(len, lines)) > _WIDEST or width < _NARROWEST:
         return False
     is_separated = any(sum(mark in line for line in lines) >= most for mark in ",;|\t\x01~^=")
     return not is_separated and sum(bool(_LOG_LINE.match(line)) for line in lines) < most / 2
@@ -126,10 +179,12 @@ def _table(records: list[str], name: str) -> _Table | None:
     sample = records[:: len(records) // 30 + 1]
     inside = Counter(cut for record in sample for cut in _cut_values(record, sorted(cuts)))
     cuts = {cut for cut in cuts if inside[cut] * 10 < len(sample)}
-    for start, end in _card_fields(records, shape):
+    masked = Counter(each.span() for record in sample for each in _MASKED_CARD.finditer(record))
+    masked_fields = (span for span, count in masked.items() if count * 4 > len(sample))
+    for start, end in chain(masked_fields, _card_fields(records, shape)):
         cuts = {cut for cut in cuts if not start < cut < end} | {start, end}
     cuts -= {0, width}
-    return _Table(shape, sorted(cuts), name) if cuts else None
+    return _Table(shape, sorted(cuts), name) if cuts or "9" * 25 in shape else None
 
 
 def _usual_kind(kinds: Sequence[str]) -> str:

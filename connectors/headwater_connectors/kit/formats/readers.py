@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from headwater_connectors.kit.formats.archives.zip_files import follows_a_prefix, read_zip
 from headwater_connectors.kit.formats.content import Content
 from headwater_connectors.kit.formats.documents.mail_marks import MAILBOX, MESSAGE
+from headwater_connectors.kit.formats.embedded import EmbeddedFiles
 from headwater_connectors.kit.formats.errors import (
     BadFile,
     Opaque,
@@ -19,7 +20,7 @@ from headwater_connectors.kit.formats.errors import (
 from headwater_connectors.kit.formats.file_names import Format, format_of
 from headwater_connectors.kit.formats.naming import tidy
 from headwater_connectors.kit.formats.opaque import is_lock_file, read_sidecar, why_opaque
-from headwater_connectors.kit.formats.pieces import FileType, Layout, Member, Piece
+from headwater_connectors.kit.formats.pieces import FileType, Layout, Member, Piece, Rows
 from headwater_connectors.kit.formats.text import Text, read_text
 from headwater_graph.common.text import NotText, valid_text
 
@@ -121,7 +122,10 @@ def _distinct(path: tuple[str, ...], taken: set[tuple[str, ...]]) -> tuple[str, 
 def _pieces(content: Content) -> Iterator[Piece | Failure]:
     for signature, reader in _BINARY_READERS.items():
         if re.match(signature, content.start, re.DOTALL):
-            yield from resolve_name(f"{__package__}.{reader}")(content)
+            embedded = EmbeddedFiles(content)
+            for piece in resolve_name(f"{__package__}.{reader}")(content):
+                yield piece
+                yield from embedded.in_rows(piece) if isinstance(piece, Rows) else ()
             return
     if cause := why_opaque(content.start):
         raise Opaque(cause)
@@ -142,7 +146,15 @@ def _pieces(content: Content) -> Iterator[Piece | Failure]:
         if named and named.is_certain:
             raise BadFile(f"it is not text: {error.cause}") from None
         raise Opaque(f"its format is not one that can be read ({error.cause})") from None
-    yield from _text_pieces(text)
+    embedded = EmbeddedFiles(content)
+    embedded.watch(content.start)
+    content.watcher = embedded.watch
+    has_members = False
+    for piece in _text_pieces(text):
+        has_members = has_members or isinstance(piece, Member)
+        yield piece
+    # An email's reader has opened its attachments already.
+    yield from () if has_members else embedded.in_text(text)
 
 
 def _text_pieces(text: Text) -> Iterator[Piece | Failure]:

@@ -9,7 +9,7 @@ from headwater_connectors.kit.formats.content import Content
 from headwater_connectors.kit.formats.errors import BadFile
 from headwater_connectors.kit.formats.file_names import format_of
 from headwater_connectors.kit.formats.pieces import BATCH_BYTES, FileType, Passage, Piece
-from headwater_graph.common.text import encoding_of
+from headwater_graph.common.text import NotText, encoding_of
 
 #: What a copy from a chat or a wiki brings along.
 _FENCE = re.compile(r"```\w*\n?")
@@ -17,6 +17,9 @@ _FENCE = re.compile(r"```\w*\n?")
 _BREAKS = tuple(
     map(re.compile, (r"(?s).*\n", r"(?s).*[a-z.] (?=[A-Za-z])", r"(?s).*[,;>]", r"(?s).*\s"))
 )
+#: A crash or a rotation leaves zeros among a log's lines.
+_HOLE = re.compile(rb"(?:\A|(?<=[\n -~]))\0{64,}+(?=[\n -~])")
+_LINES = re.compile(rb"(?:\n[\t -~]{10,500}+\r?){5}")
 #: So far from a block's end is a break looked for.
 _BREAK_REACH = 100_000
 
@@ -27,7 +30,8 @@ class Text:
         self.content = content
         self.named = format_of(content.name)
         self.longest_row = content.limits.max_row_characters
-        self._encoding = encoding_of(content.start)
+        start = _HOLE.sub(b"", content.start) if _LINES.search(content.start) else content.start
+        self._encoding = "cp037" if _is_ebcdic(start) else encoding_of(start)
         text = content.start.decode(self._encoding, "replace")
         self.start = text[fence.end() :] if (fence := _FENCE.match(text)) else text
 
@@ -54,6 +58,19 @@ class Text:
                 f"a row is longer than the limit of {self.longest_row:,} characters"
                 " (HEADWATER_MAX_ROW_CHARACTERS)"
             )
+
+
+def _is_ebcdic(start: bytes) -> bool:
+    """Know a mainframe's records by their padding. chardet takes them for Russian."""
+    sample = start[:4000]
+    if (sample.count(b"\x40\x40") + sample.count(b"\xf0\xf0")) * 50 <= len(sample):
+        return False
+    plain = re.findall(r"[ 0-9A-Z]", text := sample.decode("cp037"))
+    if len(plain) * 2 < len(text) or not re.search(r"\w\w", text, re.ASCII):
+        return False
+    if re.search(r"[\x01-\x08\x0c\x0e-\x1f]", text[:-1]):
+        raise NotText("it is EBCDIC with packed or binary fields")
+    return True
 
 
 class Window:

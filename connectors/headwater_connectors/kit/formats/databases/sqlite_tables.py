@@ -9,6 +9,7 @@ from headwater_connectors.kit.base import ScanError
 from headwater_connectors.kit.batching import by_column
 from headwater_connectors.kit.embedded.sqlite_file import FileChanged, read_only
 from headwater_connectors.kit.formats.content import Content
+from headwater_connectors.kit.formats.databases.sqlite_free_space import deleted_text
 from headwater_connectors.kit.formats.errors import BadFile, Opaque
 from headwater_connectors.kit.formats.naming import safe_names
 from headwater_connectors.kit.formats.pieces import FileType, Layout, LeftOut, Passage, Piece, Rows
@@ -34,6 +35,8 @@ def read_sqlite(content: Content) -> Iterator[Piece]:
                 lambda action, *_: sqlite3.SQLITE_OK if action in _ALLOWED else sqlite3.SQLITE_DENY
             )
             yield from _tables(connection)
+            with path.open("rb") as file:
+                yield from deleted_text(file)
     except FileChanged:
         raise BadFile("it changed while it was read") from None
     except ScanError:
