@@ -107,5 +107,7 @@ def _column(finding: Json) -> str:
 
 
 def _place(finding: Json) -> str:
-    places = ", ".join(finding["places"][:3])
+    # Where most of a column matches, its first rows tell nothing.
+    is_throughout = finding["column"] and not 0 < finding["matches"] * 2 <= finding["rows"]
+    places = "" if is_throughout else ", ".join(finding["places"][:3])
     return f"{finding['path']} ({places})" if places else str(finding["path"])

@@ -197,6 +197,9 @@ def test_a_lone_card_that_touches_the_digits_of_other_fields(tmp_path, ending, e
                 for n in range(300)
             )
             (tmp_path / file).write_text("".join(records), encoding)
+    totals = [f"D{n:09}{n:026}USD   {ending}" for n in range(300)]
+    totals[250] = f"T{250:09}{CARD}{0:010}USD   {ending}"
+    (tmp_path / "totals").write_text("".join(totals), encoding)
     result = read(tmp_path)
     assert sorted(asset for asset, _ in cards(result)) == sorted(GLUED)
     assert result.findings["zeros", "", "CARD_NUMBER"].places == ("line 251",)

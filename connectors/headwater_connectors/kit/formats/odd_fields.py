@@ -36,7 +36,9 @@ class OddFields:
         is_odd = is_rare[cells] & (characters - ord("0") < 10)
         for row in np.flatnonzero(is_odd.sum(axis=1) >= _FEWEST_ODD).tolist():
             for start, end in _numbers(records[row], np.flatnonzero(is_odd[row]).tolist()):
-                yield row, start, end
+                # A record of a rare type, such as a batch's totals, is odd all over.
+                if start == 0 or not is_rare[cells[row, 0]]:
+                    yield row, start, end
 
 
 def _numbers(record: str, odd: list[int]) -> Iterator[tuple[int, int]]:
