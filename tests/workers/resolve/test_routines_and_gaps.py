@@ -42,3 +42,20 @@ def test_a_table_of_unknown_shape_may_hold_what_is_put_into_it(site, tmp_path):
         "shop.public.t may hold CARD_NUMBER from shop.public.a.card_number",
         "shop.public.onward may hold CARD_NUMBER from shop.public.t",
     ]
+
+
+def test_an_included_file_keeps_its_edges_and_its_place_when_a_script_takes_it_in(site, tmp_path):
+    site.report("shop", [table(f"{SHOP}/public/{t}", "id", "card") for t in ("a", "b", "c")])
+    part = """INSERT INTO b (card) SELECT card FROM a;
+        INSERT INTO c (card) SELECT card FROM :source;
+        CALL elsewhere();"""
+    site.scan(write_files(tmp_path, part=part), runsIn=SHOP)
+    assert "The variable source is not set" in " ".join(gaps_above(site, "c.card"))
+
+    site.scan(write_files(tmp_path, part=part, main="\\set source b\n\\ir part.sql\n"))
+    assert site.trace("c.card").hops == {("a.card", "b.card"), ("b.card", "c.card")}
+    [gap] = gaps_above(site, "c.card")
+    assert gap.endswith(f"{tmp_path}/part.sql, line 3.")
+
+    site.scan(write_files(tmp_path, part=part))
+    assert site.trace("b.card").hops == {("a.card", "b.card")}

@@ -142,3 +142,15 @@ def test_a_query_fills_what_holds_its_result(shop):
     gaps = {name: {reason for _, reason in shop.trace(name).gaps} for name in texts}
     unreadable = {"UNREADABLE_SQL"}
     assert gaps == {"cards": set(), "constant": set(), "broken": unreadable, "empty": unreadable}
+
+
+def test_a_logged_call_is_a_gap_until_a_script_defines_its_procedure(shop):
+    def gaps():
+        found = shop.query('{ trace(name: "mart.pan") { gaps { detail } } }')["gaps"]
+        return " ".join(gap["detail"] for gap in found)
+
+    shop.report("log", [ran("CALL load_mart(7)")])
+    assert "It calls load_mart, which none of the SQL that was read defines." in gaps()
+    body = f"CREATE PROCEDURE load_mart(n int) LANGUAGE sql AS $$ {LOAD} $$"
+    shop.report("routines", [script(body)])
+    assert not gaps()

@@ -1,5 +1,6 @@
 """The facts in a script: its statements' edges, its gaps, and the tables that it defines."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -50,6 +51,8 @@ from headwater_workers.resolve.possible_reads import PossibleReads, open_ends
 from headwater_workers.resolve.unset_facts import UnsetGaps, method_of, not_set
 from headwater_workers.resolve.usage_facts import is_unreadable_query, usage_facts
 
+_IS_CALL = re.compile(r"(?is)(?:\s|/\*.*?\*/|--[^\n]*+)*+(?:CALL|EXEC)\s")
+
 
 @dataclass(slots=True)
 class ResolvedRecord:
@@ -82,12 +85,15 @@ class ScriptResolver:
         self._database = names.canonical(script.database)
         #: It is a file or a routine, and no logged statement or definition of one asset.
         self._is_program = False
+        #: A call in it is followed into other scripts, and is a gap if none of them answers.
+        self._follows_calls = False
 
     def resolve(self, ran_at: int | None = None) -> ResolvedRecord:
         """Analyse the script into facts. `ran_at` is given for one from a log or an event."""
         script = self._script
         logged = ran_at is not None or script.reader is not None
         self._is_program = not logged and not self._defines
+        self._follows_calls = self._is_program or bool(logged and _IS_CALL.match(script.text))
         lineage = self._analyse()
         while ran_at is not None and (newer := self._expanded_from_newer(lineage, ran_at)):
             self._catalog.withheld |= newer
@@ -147,7 +153,7 @@ class ScriptResolver:
             defaults=defaults,
             own_functions=own,
             variables=given if script.variables is not None else None,
-            definers=definers if self._is_program else None,
+            definers=definers if self._follows_calls else None,
         )
 
     def _expanded_from_newer(self, lineage: ScriptLineage, ran_at: int) -> set[Urn]:
@@ -213,13 +219,13 @@ class ScriptResolver:
         for urn in self._placeable(analysed.handed_on):
             detail = analysed.doubts[-1]
             self._result.facts.append(Unreadable(urn, Direction.DOWNSTREAM, detail, statement))
-        if self._is_program:
+        if self._follows_calls:
             self._result.facts += [
                 Unreadable(self._database, side, detail, statement)
                 for side, detail in open_ends(analysed)
             ]
-            if len(self._result.facts) > known or not analysed.complete:
-                self._result.gap_places.setdefault(key, self._place(analysed.line))
+        if self._is_program and (len(self._result.facts) > known or not analysed.complete):
+            self._result.gap_places.setdefault(key, self._place(analysed.line))
 
     def _add_calls(self, analysed: StatementLineage, statement: Statement) -> None:
         """A routine from another script brings in what it reads, by ways that we cannot follow."""

@@ -25,6 +25,7 @@ _MOVES_NOTHING = re.compile(
           |recompile|updatestats|autostats|(?:get|release)applock|changedbowner|spaceused|who2?
           |(?:add|drop|grant|revoke)(?:user|login|dbaccess|message|type)|(?:un)?bind(?:rule|default)
           |(?:add|delete|update|start|stop|attach)_(?:job|jobserver|(?:job)?schedule|category)
+          |reset_connection|unprepare|describe_\w+|(?:columns|tables|datatype_info)(?:_100)?|[pf]keys
           |fulltext_\w+|\w+option|set_session_context|settriggerorder|xml_removedocument|rename)
     | system\$(?:wait|log\w*|set_return_value) | bq\.(?:abort_session|refresh_materialized_view)
     ) $"""
