@@ -26,7 +26,7 @@ _FORGETS = _pattern(
 _NEW_VALUE = _pattern(r"col\w*\s.*\s(?:new|old)_v\w*\s+(\w+)")
 _GSET = _pattern(r"\\gset\b[ \t]*+(\w*+)")
 _LAST_WORD_OF_ITEM = _pattern(r"""(?<![:\w])(?<!:")(\w++)"?\s*+(?:,|\bFROM\b|\Z)""")
-_HAS_BLOCKS = _pattern(r"\bBEGIN\b(?!\s*+(?:;|TRAN|WORK))")
+_HAS_BRANCHES = _pattern(r"\bEND\s++(?:IF|CASE|WHILE|LOOP|FOR|REPEAT)\s*+(?:\w++\s*+)?;")
 _FILLED = _pattern(
     r"\b(?:LET|DECLARE|SET)\s++(?:OR\s++REPLACE\s++)?(?:VAR(?:IABLE)?\s++)?(\w++)"
     r"[\w\s()]{0,40}?(?::?=|\bDEFAULT\b)|\b(\w++)\s*+:="
@@ -121,7 +121,8 @@ class Definitions:
 
     def _assign(self, statement: str) -> None:
         if found := _ASSIGNMENT.match(statement):
-            self._set_known(found[1], found[2])
+            is_known = found[1].lower() not in self._filled_at_run_time
+            self._set_known(found[1], found[2] if is_known else "")
         elif found := _SEVERAL.match(statement):
             names, given = found[1].split(","), found[2].split(",")
             for name, value in zip(
@@ -134,14 +135,17 @@ class Definitions:
         self._variables.set(name, self._known(expression) if is_settled else None)
 
     @cached_property
-    def _changing(self) -> set[str]:
-        """The variables whose value a query, a caller, a branch or a loop may decide."""
+    def _filled_at_run_time(self) -> set[str]:
+        """A block's variables that a query or a caller fills."""
         lists = " ".join(map(" ".join, _FILLED_AT_RUN_TIME.findall(self._script)))
-        names = set(re.findall(r"\w+", lists.lower()))
-        if _HAS_BLOCKS.search(self._script):
-            counts = Counter("".join(each).lower() for each in _FILLED.findall(self._script))
-            names.update(name for name, count in counts.items() if count > 1)
-        return names
+        return set(re.findall(r"\w+", lists.lower()))
+
+    @cached_property
+    def _changing(self) -> set[str]:
+        """The variables whose value a branch or a loop may decide."""
+        filled = _FILLED.findall(self._script) if _HAS_BRANCHES.search(self._script) else ()
+        counts = Counter("".join(each).lower() for each in filled)
+        return {name for name, count in counts.items() if count > 1}
 
     def _known(self, expression: str) -> str | None:
         text = text_of(expression, self._variables)

@@ -82,6 +82,8 @@ class _FileFolder(ConstantFolder):
                 for target, given in zip(node.targets, node.values, strict=True):
                     assign(target, self.value(given, scope), inner)
                 return self.text(node.body, inner)
+            case nodes.FilterBlock() if node.filter.name not in _KEEP_NAMES:
+                raise values.TooComplex
             case nodes.Block() | nodes.FilterBlock() | nodes.Scope():
                 return self.text(node.body, scope)
             case nodes.CallBlock():

@@ -20,7 +20,7 @@ _MOVES_NOTHING = re.compile(
     r"""(?x) (?:^|\.) (?:
       (?:dbms_(?:output|stats|application_info|lock|session|mview|metadata|debug|profiler|monitor
           |transaction|random|lob|utility|rls|redact|scheduler|job|sql|assert)|utl_recomp) \. \w+
-    | utl_file \. (?:fclose|fclose_all|fflush|new_line|fremove|fgetattr|fseek)
+    | utl_file \. \w+
     | sp_(?:\w+extendedproperty|help\w*|configure|(?:add|drop)(?:srv)?role(?:member)?|refresh\w+
           |recompile|updatestats|autostats|(?:get|release)applock|changedbowner|spaceused|who2?
           |(?:add|drop|grant|revoke)(?:user|login|dbaccess|message|type)|(?:un)?bind(?:rule|default)
@@ -32,8 +32,10 @@ _MOVES_NOTHING = re.compile(
 )
 _SENDS_DATA = re.compile(
     r"""(?x) (?:^|\.) (?:
+      (?!utl_file\.(?:fclose|fflush|new_line|fremove|fgetattr|fseek))
       (?:utl_(?:file|mail|smtp|http|tcp)|dbms_(?:datapump|cloud|pipe|aq|file_transfer)|apex_mail)\.\w+
     | sp_send_dbmail | xp_\w+ | sp_oa\w+ | sp_execute_external_script | table_import_from_s3
+    | dbms_lob\.(?:clob2file|load\w*fromfile) | add_system_versioning
     | lo_export | pg_file_write | http_post | http_put | system\$send_email
     ) $"""
 )
@@ -58,6 +60,7 @@ _HANDOVERS = {
     "cron.schedule": _Handover("command", -1),
     "cron.schedule_in_database": _Handover("command", 2, ("database", 3)),
     "cron.alter_job": _Handover("command", 2, ("database", 3)),
+    "timetable.add_job": _Handover("job_command", 2),
     "dblink_exec": _Handover("", 1),
     "dblink_send_query": _Handover("", 1, opaque=_REMOTE),
     "aws_s3.query_export_to_s3": _Handover("query", 0, opaque="It exports rows to a bucket."),
@@ -81,6 +84,7 @@ _HANDOVERS = {
 #: Those that are called inside a query.
 FUNCTIONS = words(
     """schedule schedule_in_database alter_job dblink_exec dblink_send_query query_export_to_s3
+    add_job add_system_versioning
     table_import_from_s3 lo_export pg_file_write http_post http_put system$send_email"""
 )
 
@@ -93,11 +97,9 @@ def only_takes(call: Call) -> bool:
 def why_unseen(call: Call, *, is_undefined: bool) -> Unseen | None:
     """Say why a call of a routine that no script defines is a gap, if it is one."""
     name = ".".join(call.name)
-    if _MOVES_NOTHING.search(name):
-        return None
     if _SENDS_DATA.search(name):
         return Unseen(f"It calls {name}, which moves data into or out of the database.", False)
-    if is_undefined and call.stands_alone:
+    if is_undefined and call.stands_alone and not _MOVES_NOTHING.search(name):
         return Unseen(f"It calls {name}, which none of the SQL that was read defines.")
     return None
 

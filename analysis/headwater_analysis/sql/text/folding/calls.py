@@ -30,7 +30,7 @@ SETS_CONTEXT = re.compile(
     r"(?i)USE\s|SET\s+(?:SESSION\s+|LOCAL\s+)?(?:search_path|SCHEMA)\b"
     r"|ALTER\s+SESSION\s+SET\s+CURRENT_SCHEMA\b"
 )
-_RUNS = re.compile(r"(?i)(?:CALL|EXEC|EXECUTE)\s")
+_RUNS = re.compile(r"(?i)(?:CALL|EXEC|EXECUTE(?!\s+(?:TASK|ALERT)\s+[a-z\"]))\s")
 _MAY_CALL = re.compile(r"(?i)[\s(]*+(?:SELECT|WITH|INSERT|UPDATE|DELETE|MERGE)\b")
 #: For text that is read backwards, since a pattern that starts at the bracket is far quicker.
 _BEFORE_BRACKET = re.compile(r"""\(\s*+["`\]]?([\w$]++)""")

@@ -183,7 +183,7 @@ class Scope:
         self._last_read.update(dict.fromkeys(read, len(self.drafts)))
         guards = self.all_guards()
         if self.output and kind is PieceKind.STATEMENT and not assigned and _is_shown(text):
-            text, kind, reason = self._sent_to(self.output, text)
+            text, kind, reason = self.sent_to(self.output, text)
         is_plain = kind is PieceKind.STATEMENT and self.language is Language.SNOWFLAKE
         if is_plain and (named := as_execution(text, self.source.syntax, self.knows)):
             kind, reason, runs = PieceKind.DYNAMIC, DYNAMIC_REASON, named
@@ -205,7 +205,8 @@ class Scope:
         belongs = self.line or self.in_block or assigned or read or guards
         self.drafts.append(DraftPiece(piece, self if belongs else None, self.branch, read))
 
-    def _sent_to(self, output: Output, query: str) -> tuple[str, PieceKind, str | None]:
+    def sent_to(self, output: Output, query: str) -> tuple[str, PieceKind, str | None]:
+        """Write a query as the export to where the client sends its rows."""
         self.output = None if output.is_once else output
         if output.file is None:
             return query, PieceKind.DYNAMIC, _TO_A_PROGRAM

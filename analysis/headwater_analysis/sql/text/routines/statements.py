@@ -24,7 +24,7 @@ from headwater_analysis.sql.text.tokens import (
 )
 
 _MOVES_NOTHING = words(
-    """ASSERT BREAK CLOSE COMMIT CONTINUE DEALLOCATE EXIT GET GOTO ITERATE LEAVE MOVE NULL PIPE
+    """ASSERT BREAK CLOSE COMMIT CONTINUE DEALLOCATE EXIT GOTO ITERATE LEAVE MOVE NULL PIPE
     PRAGMA RAISE RELEASE RESIGNAL ROLLBACK SAVEPOINT SIGNAL START"""
 )
 _SILENT_PACKAGES = words("DBMS_OUTPUT DBMS_STATS DBMS_APPLICATION_INFO RAISE_APPLICATION_ERROR")
@@ -199,6 +199,13 @@ def _set(scope: Scope, tokens: Tokens) -> None:
         _sql(scope, tokens)
 
 
+def _get(scope: Scope, tokens: Tokens) -> None:
+    """GET DIAGNOSTICS replaces the text that its variables held."""
+    before = (tokens[index - 1] for index, token in enumerate(tokens) if token.key in ("=", ":="))
+    if names := [name for name in map(scope.spelled, before) if scope.knows(name)]:
+        scope.add("?", tokens[0].start, kind=PieceKind.TEXT, assigns=names)
+
+
 def _let(scope: Scope, tokens: Tokens) -> None:
     variables.declare(scope, tokens[1:])
 
@@ -218,6 +225,11 @@ def _implicit_call(scope: Scope, tokens: Tokens) -> None:
         name = variables.target_at(scope, given[0], 0)[0]
         value = f"SELECT {scope.render(given[0])} || {scope.render(given[-1])}"
         scope.add(value, tokens[0].start, assigns=[name])
+    elif scope.output and (tokens[0].key, key_at(tokens, 2)[:3]) == ("DBMS_OUTPUT", "PUT"):
+        # SQL*Plus spools what a block prints.
+        query = f"SELECT {scope.render(tokens[opener:])} AS line"
+        text, kind, reason = scope.sent_to(scope.output, query)
+        scope.add(text, tokens[0].start, kind=kind, reason=reason)
     elif tokens[0].key not in _SILENT_PACKAGES and not scope.knows(scope.spelled(tokens[0])):
         brackets = "()" if opener == len(tokens) else ""
         scope.add(f"CALL {scope.render(tokens)}{brackets}", tokens[0].start)
@@ -228,6 +240,7 @@ _READERS: dict[str, Callable[[Scope, Tokens], None]] = {
     "CALL": _call,
     "EXECUTE": _execute,
     "FETCH": variables.fetch,
+    "GET": _get,
     "LET": _let,
     "OPEN": _open,
     "PERFORM": _perform,

@@ -60,6 +60,7 @@ class UnitReader:
             if script.language in (Language.PLSQL, Language.SNOWFLAKE):
                 if first in ("DECLARE", "<<") or (first == "BEGIN" and opens_block(tokens)):
                     scope = self._new_scope(script, tokens, "", script.language)
+                    scope.output = script.output if script.language is Language.PLSQL else None
             elif scripted:
                 begins = first == "BEGIN" and opens_block(tokens)
                 script.in_block = begins or first in _CONTROL or has_label(tokens)
