@@ -9,11 +9,11 @@ from headwater_analysis.detection.pseudonyms import labels_in
 from headwater_graph.common.credentials import split_credentials
 from headwater_graph.common.errors import AmbiguousName, InvalidInput, UnknownName
 from headwater_graph.model.assets import Asset
-from headwater_graph.model.records import DUMPED_TABLE
 from headwater_graph.model.urn import MAX_URN_BYTES, Urn, is_urn
 from headwater_graph.model.vocabulary import AssetKind
 from headwater_graph.store.reads import asset_reads
 from headwater_graph.store.reads.snapshot import Snapshot
+from headwater_investigation.assets.namesakes import without_namesakes
 
 MOST_CANDIDATES = 50
 _TABLE_KINDS = (AssetKind.TABLE, AssetKind.VIEW, AssetKind.FILE, AssetKind.DATASET)
@@ -127,18 +127,7 @@ def _by_suffix(snapshot: Snapshot, dotted: str) -> list[Urn]:
         return urn.rules.folds_columns or f".{urn.qualified_name}".endswith(f".{dotted}")
 
     exact = [urn for urn in matches if same_case(urn)]
-    return _without_dumps(snapshot, exact or matches)
-
-
-def _without_dumps(snapshot: Snapshot, matches: list[Urn]) -> list[Urn]:
-    """A name means a table sooner than its rows in a dump, which go by `dump.sql.orders` too."""
-    in_files = (urn for urn in matches if urn.rules.holds_files) if len(matches) > 1 else ()
-    tables = {urn: (urn.parent or urn) if urn.column else urn for urn in in_files}
-    assets = asset_reads.load(snapshot, set(tables.values())) if tables else {}
-    dumped = {
-        u for u, each in assets.items() if each.shown and each.shown.native_type == DUMPED_TABLE
-    }
-    return [urn for urn in matches if tables.get(urn) not in dumped] or matches
+    return without_namesakes(snapshot, exact or matches)
 
 
 def _typed_urn(name: str) -> Urn:
