@@ -24,7 +24,7 @@ from headwater_graph.common.text import valid_text
 from headwater_graph.model.vocabulary import ReportFormat
 
 UPLOAD_FIELDS = """
-  id fileName size sha256 author examined columns { name rowsExamined labels }
+  id fileName size sha256 author examined unexamined columns { name rowsExamined labels }
   matchingFiles { asset { urn } identical status pinnedAt }
   matchingColumns { column asset { urn } overlap status pinnedAt }
 """

@@ -123,6 +123,8 @@ def upload_lines(upload: Json) -> Iterator[Line]:
             yield [shared, *_remark(match["status"])]
         if len(matches) > _MOST_MATCHES:
             yield dim(f"      and {len(matches) - _MOST_MATCHES} more: see --json.")
+    if upload["unexamined"]:
+        yield warning(f"    It was not examined whole. {upload['unexamined']}")
     if not upload["examined"]:
         yield warning("    It has not been read: its job failed, or is still under way.")
     elif not upload["matchingFiles"] and not upload["matchingColumns"]:

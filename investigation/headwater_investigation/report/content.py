@@ -153,6 +153,7 @@ def _upload(snapshot: Snapshot, upload: Entry, case: Case) -> Row:
         for match in matches_of(snapshot, upload, case.closed_at)
     ]
     found = {"examined": "columns" in upload.content, "columns": columns, "matches": matches}
+    found["unexamined"] = upload.content.get("unexamined")
     return _entry(upload, "name", "size", "sha256") | found
 
 

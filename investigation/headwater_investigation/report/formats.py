@@ -185,7 +185,8 @@ def _csv_rows(content: Row) -> Iterator[list[object]]:
         name, stale = source["name"], source["stale"] and f"Stale: {source['stale']}"
         yield row("source", name, state=stale, detail=source["platform"], at=source["scannedAt"])
     for each in content["uploads"]:
-        unread = None if each["examined"] else "not read"
+        in_part = "examined in part" if each.get("unexamined") else None
+        unread = in_part if each["examined"] else "not read"
         yield row("upload", each["name"], state=unread, detail=each["sha256"], **signed(each))
         for column in each["columns"]:
             for label in column["labels"]:

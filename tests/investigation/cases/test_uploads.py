@@ -1,5 +1,6 @@
 import base64
 import tempfile
+import zipfile
 
 import pytest
 
@@ -62,3 +63,16 @@ def test_an_uploads_job_shows_only_to_those_who_may_see_its_case(shop, case):
     bob = token_for(shop, "bob")
     assert shop.query("query($id: ID!) { job(id: $id) { kind } }", bob, id=job_id) is None
     assert shop.query("{ jobs { nodes { kind } } }", bob) == {"nodes": [{"kind": "SCAN"}]}
+
+
+def test_an_archive_matches_its_scanned_copy_and_says_what_was_not_examined(shop, case, tmp_path):
+    with zipfile.ZipFile(tmp_path / "leak.zip", "w") as archive:
+        archive.writestr("letter.txt", f"My card is {CARDS[0]}.")
+        archive.writestr("photo.png", b"\x89PNG\r\n\x1a\n" + bytes(100))
+    shop.scan(tmp_path / "leak.zip")
+    shop.query(UPLOAD, **upload(case, "found.zip", (tmp_path / "leak.zip").read_bytes()))
+    asked = """query($id: ID!) { case(id: $id) {
+        uploads { unexamined matchingFiles { asset { name } identical } } } }"""
+    [found] = shop.query(asked, id=case)["uploads"]
+    assert found["matchingFiles"] == [{"asset": {"name": "leak.zip"}, "identical": True}]
+    assert found["unexamined"].endswith("It is an image.")

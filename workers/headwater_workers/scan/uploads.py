@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from headwater_analysis.detection.blanking import blanked
 from headwater_analysis.detection.pseudonyms import Pseudonyms
 from headwater_connectors.kit.base import ScanError
 from headwater_connectors.kit.formats.content import Content
@@ -51,7 +52,11 @@ def _profile(run: JobRun, keyring: Keyring, content: Content) -> Row:
     pseudonyms = Pseudonyms.of(keyring)
     columns = [column for file in files for column in _columns(file, pseudonyms)]
     digest = whole.digest if columns else None
-    return {"content": digest and keyring.digest(digest.encode()), "columns": columns}
+    return {
+        "content": digest and keyring.digest(digest.encode()),
+        "columns": columns,
+        "unexamined": whole.extent.reason and blanked(whole.extent.reason),
+    }
 
 
 def _columns(file: Examined, pseudonyms: Pseudonyms) -> Iterator[Row]:

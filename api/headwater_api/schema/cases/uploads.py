@@ -59,6 +59,7 @@ class Upload:
     author: str
     created_at: datetime
     examined: bool = strawberry.field(description="False until its job has succeeded.")
+    unexamined: str | None = strawberry.field(description="Why only a part of it was examined.")
     columns: list[UploadedColumn]
 
     @classmethod
@@ -82,6 +83,7 @@ class Upload:
             size=content["size"],
             sha256=content["sha256"],
             examined="columns" in content,
+            unexamined=content.get("unexamined"),
             columns=columns,
         )
 

@@ -54,7 +54,6 @@ def _records(file: AssetRecord, examined: Examined) -> Iterator[Record]:
         yield from (Notice(f"In {shown(place)}, {remark}.") for remark in table.layout.remarks)
         if table is not own:
             yield from _table_records(place, urn, examined, table, unread)
-    has_rows = any(table.rows for table in examined.tables)
     is_empty = not (failure or examined.extent.rows or (own and own.layout.columns))
     if is_empty and own and format_of(urn.name):
         yield Notice(f"{shown(urn)} is empty.")
@@ -63,7 +62,7 @@ def _records(file: AssetRecord, examined: Examined) -> Iterator[Record]:
     reason = examined.extent.reason if is_not_read else unread
     yield ProfileRecord(urn, columns, reason, examined.extent)
     # Files with nothing of note in them, such as licences, are no copies worth an edge.
-    digest = examined.digest if has_rows or examined.text else None
+    digest = examined.digest if examined.is_notable else None
     file_type = examined.file_type.name if examined.file_type else file.native_type
     yield _with_columns(replace(file, native_type=file_type, content_digest=digest), own)
 

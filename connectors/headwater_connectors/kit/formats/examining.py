@@ -41,6 +41,8 @@ class Examined:
     extent: Extent
     failure: Failure | None = None
     digest: str | None = None
+    #: It holds rows or a finding, or a file inside it does.
+    is_notable: bool = False
 
     @property
     def own_table(self) -> ExaminedTable | None:
@@ -63,7 +65,7 @@ def examine(events: Iterable[Event], name: str, detector: Examiners | None) -> I
         if isinstance(piece, Done):
             examined = files.pop(at).result(at, piece.digest)
             if at:
-                files[at[:-1]].add_member(examined.extent, file.first_cause)
+                files[at[:-1]].add_member(examined, file.first_cause)
             yield examined
         else:
             file.add(piece)
@@ -109,7 +111,7 @@ class _File:
         self._type: FileType | None = None
         self._tables: dict[str, _Table] = {}
         self._text: TextExaminer | None = None
-        self._has_content = False
+        self._has_content = self._has_notable_member = False
         self._failure: Failure | None = None
         self._left_out: dict[str, None] = {}
         self._members = self._unfinished_members = 0
@@ -137,8 +139,10 @@ class _File:
         """Why it was not read whole, in one sentence however deep the cause lies."""
         return next(iter(self._left_out), self._first_unfinished)
 
-    def add_member(self, extent: Extent, cause: str) -> None:
+    def add_member(self, member: Examined, cause: str) -> None:
+        extent = member.extent
         self._members += 1
+        self._has_notable_member |= member.is_notable
         self._has_content |= extent.examination is not Examination.NOT_READ
         if extent.examination is not Examination.WHOLE:
             self._unfinished_members += 1
@@ -150,7 +154,9 @@ class _File:
         lines = text.rows if text else None
         rows = sum(table.rows for table in tables) if tables else lines
         found = text if text and (text.findings or text.doubts) else None
-        return Examined(at, self._type, tables, found, self._extent(rows), self._failure, digest)
+        is_notable = bool(found) or self._has_notable_member or any(t.rows for t in tables)
+        extent = self._extent(rows)
+        return Examined(at, self._type, tables, found, extent, self._failure, digest, is_notable)
 
     def _table(self, name: str) -> _Table:
         if name not in self._tables:

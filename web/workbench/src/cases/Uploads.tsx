@@ -22,6 +22,7 @@ const CaseUploads = graphql(
           id
           fileName
           examined
+          unexamined
           job {
             ...JobFields
           }
@@ -97,7 +98,7 @@ export function Uploads({ caseId, editable }: { caseId: string; editable: boolea
       {({ case: found, maxUploadBytes }) => (
         <>
           {found?.uploads.map(
-            ({ id, fileName, examined, job, columns, matchingFiles, matchingColumns }) => (
+            ({ id, fileName, examined, unexamined, job, columns, matchingFiles, matchingColumns }) => (
               <div className="writing" key={id}>
                 <h2>{fileName}</h2>
                 {job && job.state !== "SUCCEEDED" && <JobStatus job={job} />}
@@ -120,6 +121,7 @@ export function Uploads({ caseId, editable }: { caseId: string; editable: boolea
                     {column} shares values with
                   </Match>
                 ))}
+                {unexamined && <p className="muted">It was not examined whole. {unexamined}</p>}
                 {examined && !matchingFiles.length && !matchingColumns.length && (
                   <p className="muted">It matches nothing that was scanned.</p>
                 )}
