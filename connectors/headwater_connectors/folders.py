@@ -3,9 +3,10 @@
 So a folder that gains a dbt project, a workbook or an export goes on giving all that it gave.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -24,7 +25,7 @@ from headwater_connectors.pipelines.dbt.discovery import FoundProjects, find_pro
 from headwater_connectors.pipelines.openlineage import OpenLineageConnector
 from headwater_connectors.pipelines.query_history import HistoryConnector
 from headwater_connectors.pipelines.sql_files import SqlFilesConnector
-from headwater_connectors.registry import connector_for
+from headwater_connectors.registry import connector_for, recognises
 from headwater_connectors.storage.files import FilesConnector
 from headwater_graph.model.platforms import UNPLACED_SQL
 from headwater_graph.model.records import AssetRecord, Notice, Record, Unread
@@ -37,6 +38,8 @@ _LOGS = (OpenLineageConnector, HistoryConnector)
 _PLAIN = (FilesConnector, SqlFilesConnector)
 _DOCUMENTS = (".pdf", ".docx", ".pptx", ".odt", ".eml", ".msg", ".mbox", ".xml")
 _SHARING = (DbtConnector, *_BI_TOOLS, *_LOGS, *_PLAIN)
+#: With more new files than this, it is quicker to ask each tool about the whole folder.
+_MOST_NEW_FILES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +71,7 @@ class FolderConnector(FilesConnector):
         for kind, left_out in self.contents.tools.items():
             yield from kind(replace(self.target, left_out=left_out)).scan()
         if self.contents.has_scripts:
-            yield from scan_scripts(self.target)
+            yield from scan_scripts(self.target, self.examining)
 
     def watched_paths(self) -> Sequence[Path]:
         projects = (self._dbt(place) for place in self.contents.dbt.to_read)
@@ -141,19 +144,22 @@ class SqlFileConnector(FilesConnector):
             error = too_large(path, most, "HEADWATER_MAX_SQL_FILE_BYTES")
             yield Unread(Urn.of_file(path), f"{error} Only its values were read.")
         else:
-            yield from scan_scripts(self.target)
+            yield from scan_scripts(self.target, self.examining)
 
 
-def folder_reader(folder: Path, chosen: str | None, last: str | None) -> type[Connector]:
+def folder_reader(
+    folder: Path, chosen: str | None, last: str | None, plain_at: float | None = None
+) -> type[Connector]:
     """Choose the connector for a folder as it is now. `last` is its last scan's platform.
 
     One that is `chosen` by name, and one that is not ours, has the folder to itself. A BI tool's
-    always shares it.
+    always shares it. `plain_at` is when a scan began that found no logs and no BI files in it.
     """
     folder = folder.resolve()
     main: type[Connector] | None = None
+    absent = () if plain_at is None else _still_absent(folder, plain_at)
     try:
-        main = connector_for(str(folder), chosen)
+        main = connector_for(str(folder), chosen, absent)
     except ScanError:
         is_known = last or find_projects(folder).to_read
         if chosen or not (is_known or any(_files(walk_everything(folder, None)))):
@@ -165,7 +171,7 @@ def folder_reader(folder: Path, chosen: str | None, last: str | None) -> type[Co
         return main
 
     dbt = find_projects(folder)
-    tools, taken = _tools(folder, dbt.own_files, main, last)
+    tools, taken = _tools(folder, dbt.own_files, main, last, absent)
     readers: list[type[Connector]] = [*tools, *([DbtConnector] if dbt.to_read else [])]
     names = [each.name for each in _files(walk(folder, _is_plain, taken))]
     if names:
@@ -184,8 +190,44 @@ def folder_reader(folder: Path, chosen: str | None, last: str | None) -> type[Co
     return type(FolderConnector.__name__, (FolderConnector,), attributes)
 
 
+def _still_absent(folder: Path, since: float) -> list[type[Connector]]:
+    """The tools that had no files here then and have gained none. Only new files are opened."""
+    is_moved: Callable[[Path], bool] = cache(
+        lambda at: at != folder and (_was_moved(at, since) or is_moved(at.parent))
+    )
+    of_bi = tuple({suffix for tool in _BI_TOOLS for suffix in tool.suffixes} - {".json"})
+    new = [
+        str(file)
+        for file in _files(walk(folder, lambda name: True))
+        if file.name.lower().endswith(of_bi) or changed_since(file, since) or is_moved(file.parent)
+    ]
+    tools: tuple[type[Connector], ...] = (*_BI_TOOLS, *_LOGS) if len(new) <= _MOST_NEW_FILES else ()
+    return [tool for tool in tools if not any(recognises(tool, file) for file in new)]
+
+
+def changed_since(path: Path, moment: float) -> bool:
+    """Whether a file, or the link that names it, may have changed since then."""
+    try:
+        return max(path.lstat().st_ctime, path.stat().st_ctime) >= moment
+    except (OSError, ValueError):
+        return True
+
+
+def _was_moved(folder: Path, since: float) -> bool:
+    """Moving a folder leaves the times of its files, and its own time of modification."""
+    with suppress(OSError):
+        status = folder.stat()
+        if status.st_ctime_ns == status.st_mtime_ns and not folder.is_symlink():
+            return False
+    return changed_since(folder, since)
+
+
 def _tools(
-    folder: Path, of_dbt: frozenset[Path], main: type[Connector], last: str | None
+    folder: Path,
+    of_dbt: frozenset[Path],
+    main: type[Connector],
+    last: str | None,
+    absent: Container[type[Connector]],
 ) -> tuple[dict[type[Connector], frozenset[Path]], frozenset[Path]]:
     """The tools that have files in the folder with what each passes over, and all that is taken."""
     tools: dict[type[Connector], frozenset[Path]] = {}
@@ -193,11 +235,11 @@ def _tools(
     for tool in _BI_TOOLS:
         # The registry has asked those that rank above the main one.
         may_have_files = tool.priority <= main.priority or main in _BI_TOOLS
-        if may_have_files and (own := tool.own_files(folder, of_dbt)):
+        if may_have_files and tool not in absent and (own := tool.own_files(folder, of_dbt)):
             tools[tool] = of_dbt
             taken.update(own)
     for log in _LOGS:
-        was_asked = log.priority > main.priority
+        was_asked = log.priority > main.priority or log in absent
         is_meant = log.platform in (main.platform, last)
         if (is_meant or (not was_asked and log.recognises(str(folder)))) and (
             own := log.own_files(folder)

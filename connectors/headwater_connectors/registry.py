@@ -2,6 +2,7 @@
 
 import logging
 import stat
+from collections.abc import Container
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -20,7 +21,9 @@ ENTRY_POINT_GROUP = "headwater.connectors"
 _log = logging.getLogger(__name__)
 
 
-def connector_for(address: str, name: str | None = None) -> type[Connector]:
+def connector_for(
+    address: str, name: str | None = None, ruled_out: Container[type[Connector]] = ()
+) -> type[Connector]:
     """Find the connector with this entry point name, or else one that recognises the address."""
     working, broken = _load_connectors()
     if name is not None:
@@ -30,7 +33,7 @@ def connector_for(address: str, name: str | None = None) -> type[Connector]:
             raise ScanError(f"The connector {name!r} cannot be loaded: {broken[name]}.")
         raise ScanError(f"No connector is named {name!r}; there are {', '.join(working)}.")
     for connector in sorted(working.values(), key=lambda connector: -connector.priority):
-        if _recognises(connector, address):
+        if connector not in ruled_out and recognises(connector, address):
             return connector
     not_asked = f" These connectors could not be loaded: {', '.join(broken)}." if broken else ""
     raise ScanError(_why_unrecognised(address, list(working)) + not_asked)
@@ -53,7 +56,8 @@ def _load_connectors() -> tuple[dict[str, type[Connector]], dict[str, str]]:
     return working, broken
 
 
-def _recognises(connector: type[Connector], address: str) -> bool:
+def recognises(connector: type[Connector], address: str) -> bool:
+    """Ask a connector whether it reads an address. One that raises does not."""
     try:
         return connector.recognises(address)
     except Exception as error:

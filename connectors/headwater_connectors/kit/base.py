@@ -86,6 +86,17 @@ class Examining:
         """Report the records that have this stamp again. If all are there, the file is not read."""
         return False
 
+    def script_stamp(self, settings: str) -> str:
+        """Digest the settings of SQL files together with all else that decides what they mean."""
+        return ""
+
+    def is_script_unchanged(self, file: Urn, stamp: str) -> bool:
+        """Whether this scan found the file unchanged, and its script is stored with this stamp."""
+        return False
+
+    def keep_script(self, file: Urn, stamp: str) -> None:
+        """Report an unchanged script again."""
+
     def watched(self, items: Iterable[T]) -> Iterator[T]:
         """Pass items on, and raise between two of them if the job was cancelled."""
         return iter(items)

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from headwater_connectors.kit.addresses import local_path, read_source, status_of, unresolved_urn
-from headwater_connectors.kit.base import ScanError, Target
+from headwater_connectors.kit.base import Examining, ScanError, Target
 from headwater_connectors.kit.placement import Placement, placement_of
 from headwater_connectors.kit.settings import ConnectorSettings
 from headwater_connectors.kit.walk import Unlisted, walk
@@ -40,8 +40,11 @@ def holds_sql(address: str, left_out: frozenset[Path] = frozenset()) -> bool:
     return path is not None and is_sql_name(path.name) and path.is_file()
 
 
-def scan_scripts(target: Target) -> Iterator[Record]:
-    """Yield an estimate, and then a record for each SQL file that is not a dbt project's."""
+def scan_scripts(target: Target, examining: Examining | None = None) -> Iterator[Record]:
+    """Yield an estimate, and then a record for each SQL file that is not a dbt project's.
+
+    A file that `examining` has found unchanged by then is not opened, unless includes touch it.
+    """
     # The SQL analyser is slow to import, and `headwater detect` does not need it.
     from headwater_analysis.sql.text.includes import Includes
 
@@ -68,19 +71,31 @@ def scan_scripts(target: Target) -> Iterator[Record]:
     read = partial(_included, folder, target.left_out, most_bytes)
     includes = Includes(files, read, placement.dialect)
     # Which files others absorb is known only once all have been looked at.
-    including = {}
-    for file in files:
-        if (text := read(file)) and (whole := includes.resolved(file, text)) != text:
-            including[file] = whole
+    stamp = examining.script_stamp(ascii((placement, folder, most_bytes))) if examining else ""
+    unchanged = {
+        file
+        for file in files
+        if examining and examining.is_script_unchanged(unresolved_urn(file), stamp)
+    }
+    including = {
+        file: includes.resolved(file, text)
+        for file in files
+        if file not in unchanged and (text := read(file)) and includes.has_any(text)
+    }
     for entry in entries:
         if isinstance(entry, Unlisted):
             record: Record = Unread(unresolved_urn(entry.folder), entry.message)
+        elif examining and entry in unchanged and not includes.is_absorbed(entry):
+            examining.keep_script(unresolved_urn(entry), stamp)
+            continue
         else:
             record = _script(entry, folder, placement, most_bytes)
             if isinstance(record, ScriptRecord) and includes.is_absorbed(entry):
                 record = replace(record, text="")
+            elif isinstance(record, ScriptRecord) and entry in including:
+                record = replace(record, text=including[entry])
             elif isinstance(record, ScriptRecord):
-                record = replace(record, text=including.get(entry, record.text))
+                record = replace(record, read_with=stamp or None)
         if isinstance(record, Unread) and record.urn == unresolved_urn(path):
             raise ScanError(record.message)
         yield record

@@ -114,6 +114,8 @@ class ScriptRecord:
     reader: Urn | None = None
     #: For a file that may be a template: the values that were given, each as `name=value`.
     variables: tuple[str, ...] | None = None
+    #: For a file that includes no other: a digest of all else that decides what it means.
+    read_with: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

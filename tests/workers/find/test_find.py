@@ -213,3 +213,15 @@ def test_posts_and_attachments_are_searched_and_a_hidden_channel_is_a_gap(site):
     assert 1 in columns["text"] and 2 in columns["pan"]
     [hidden] = search["notSearched"]["nodes"]
     assert "C99" in hidden["reason"]
+
+
+def test_a_column_that_no_sample_could_read_is_not_left_out_as_clean(site, postgres_server):
+    shop = postgres_server.create_database()
+    postgres_server.execute(
+        shop,
+        f"""CREATE TABLE people AS SELECT 1 AS id, '{CARD}' AS remark;
+        CREATE ROLE {shop} LOGIN PASSWORD 'reader'; GRANT SELECT (id) ON people TO {shop}""",
+    )
+    site.scan(postgres_server.url(shop, shop, "reader"))
+    search = find(site, CARD)
+    assert (set(named(search["notSearched"])), named(search["leftOut"])) == ({"people#remark"}, {})

@@ -118,7 +118,7 @@ def _note_examined(run: JobRun, records: Iterable[Record], recorder: Recorder) -
             unread[record.urn] = record.message
         elif isinstance(record, AssetRecord):
             listed.append(record.urn)
-            recorder.name(record.urn)
+            recorder.name(record)
         elif isinstance(record, ProfileRecord) and (extent := record.extent):
             for column in record.columns:
                 recorder.hits(record.urn, column)
@@ -167,7 +167,7 @@ def _search_tables(
         if reason := scope.why_left_out(table):
             recorder.place(table.urn, Outcome.LEFT_OUT, reason)
         else:
-            recorder.name(table.urn)
+            recorder.name(table)
             with noting_failure(run, recorder, table.urn):
                 _search_table(run, connector, table, searcher, recorder)
         run.advance()

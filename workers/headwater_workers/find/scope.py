@@ -86,5 +86,9 @@ class Scope:
             return False
         if profile is None or profile.not_sampled or any(c.not_sampled for c in profile.columns):
             return True
-        is_whole = profile.extent and profile.extent.examination is Examination.WHOLE
-        return asset.urn.rules.holds_files and not is_whole
+        if profile.extent and profile.extent.examination is Examination.WHOLE:
+            return False
+        sampled = {column.name for column in profile.columns if column.rows is not None}
+        return asset.urn.rules.holds_files or any(
+            c.name not in sampled for c in asset.columns or ()
+        )

@@ -9,12 +9,14 @@ from headwater_analysis.detection import Detector
 from headwater_connectors.kit.base import Examining
 from headwater_connectors.kit.formats.settings import FileLimits
 from headwater_graph.common.credentials import Keyring
-from headwater_graph.model.records import AssetRecord, GraphRecord, ProfileRecord
+from headwater_graph.model.records import AssetRecord, GraphRecord, ProfileRecord, ScriptRecord
+from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import Examination
 from headwater_graph.store.facts import units
+from headwater_graph.store.facts.staging import unit_id
 from headwater_workers.job_run import JobRun
 from headwater_workers.resolve import record_codec
-from headwater_workers.scan.named_values import NamedValues
+from headwater_workers.scan.named_values import NamedValues, name_profile
 from headwater_workers.scan.spool import Spool
 
 T = TypeVar("T")
@@ -41,13 +43,19 @@ class ScanExamining(Examining):
         rules: list[str],
         spool: Spool,
         named: NamedValues,
+        variables: list[str],
     ) -> None:
         super().__init__(detector)
         self._run = run
         self._stamps = FileStamps(keyring, rules)
         self._spool = spool
         self._named = named
-        self._unchanged = self._not_whole = 0
+        self._keyring = keyring
+        self._variables = variables
+        self._unchanged: set[Urn] = set()
+        self._not_whole = 0
+        #: By a stamp of scripts, the stored digests of those that have it, by their keys.
+        self._scripts: dict[str, dict[str, str]] = {}
 
     def stamp(self, file: AssetRecord, version: str) -> str:
         return self._stamps.of(file, version)
@@ -58,14 +66,26 @@ class ScanExamining(Examining):
         if f"{stamp} {len(records)}" not in (getattr(each, "stamp", None) for each in records):
             return False
         stored_urn = self._spool.pseudonyms.urn(file.urn)
-        for record in records:
+        self._named.add(file)
+        inside = [r for r in records if isinstance(r, AssetRecord) and r.urn != stored_urn]
+        for record in (*records, *self._labels_of_names(inside)):
             self._spool.add_stored(record)
             self.note(record)
-            if isinstance(record, AssetRecord):
-                self._named.add(file if record.urn == stored_urn else record)
-        self._unchanged += 1
+        self._unchanged.add(file.urn)
         self._run.advance()
         return True
+
+    def script_stamp(self, settings: str) -> str:
+        text = ascii((self._spool.version, self._variables, settings))
+        return self._keyring.digest(text.encode())[:24]
+
+    def is_script_unchanged(self, file: Urn, stamp: str) -> bool:
+        return file in self._unchanged and self._script_key(file) in self._scripts_with(stamp)
+
+    def keep_script(self, file: Urn, stamp: str) -> None:
+        key = self._script_key(file)
+        self._spool.keep(key, self._scripts_with(stamp)[key])
+        self._run.advance()
 
     def watched(self, items: Iterable[T]) -> Iterator[T]:
         return self._run.watched(items)
@@ -76,7 +96,7 @@ class ScanExamining(Examining):
 
     def finish(self) -> None:
         if self._unchanged:
-            self._run.counts["unchanged"] = self._unchanged
+            self._run.counts["unchanged"] = len(self._unchanged)
         if self._not_whole:
             self._run.warn(
                 [
@@ -84,6 +104,22 @@ class ScanExamining(Examining):
                     " `headwater coverage` lists each, with the reason."
                 ]
             )
+
+    def _script_key(self, file: Urn) -> str:
+        return record_codec.key(ScriptRecord(self._spool.pseudonyms.urn(file), "", "", file))
+
+    def _scripts_with(self, stamp: str) -> dict[str, str]:
+        if stamp not in self._scripts:
+            source_id = self._run.job.source_id or ""
+            self._scripts[stamp] = units.digests_holding(self._run.database, source_id, stamp)
+        return self._scripts[stamp]
+
+    def _labels_of_names(self, assets: Iterable[AssetRecord]) -> list[GraphRecord]:
+        """A stored name no longer shows whether it matched by chance, so its verdict stands."""
+        keys = [record_codec.key(name_profile(a.urn)) for a in assets if self._named.labels_of(a)]
+        ids = [unit_id(self._run.job.source_id or "", key) for key in keys]
+        stored = units.records(self._run.database, ids) if ids else ()
+        return [record_codec.decode(each.record) for each in stored]
 
     @cached_property
     def _stamped(self) -> dict[str, list[str]]:

@@ -61,11 +61,12 @@ def scan(
         label_rules = labels.current_rules(run.database, sampling=sample)
         detector = make_detector(run, keyring)
         named = NamedValues(spool.pseudonyms)
-        examining = ScanExamining(run, keyring, detector, label_rules, spool, named)
+        variables = config.variables or []
+        examining = ScanExamining(run, keyring, detector, label_rules, spool, named, variables)
         connector.examining = examining if sample else None
         # Reading takes no lock, so a slow platform holds up nobody else.
         with suggesting_other_connector(replace(config, address=address), connector):
-            unread, tables = _read(run, connector, spool, named, examining, config.variables or [])
+            unread, tables = _read(run, connector, spool, named, examining, variables)
         earlier = units.keys_starting(run.database, source.id, "profile ") if tables else ()
         kept = profile_assets(run, connector, detector, spool, tables, sample, earlier, full)
         inbox = connector if isinstance(connector, Inbox) else None

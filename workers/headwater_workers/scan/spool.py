@@ -26,7 +26,7 @@ def is_incidental(asset: AssetRecord) -> bool:
 
 class Spool:
     def __init__(self, keyring: Keyring, names_tag: str = "") -> None:
-        self._version = RESOLVER_VERSION + names_tag
+        self.version = RESOLVER_VERSION + names_tag
         self._keyring = keyring
         # With no name, SQLite keeps a private file that vanishes even if we are killed.
         self._file = sqlite3.connect("")
@@ -57,7 +57,7 @@ class Spool:
         if isinstance(record, AssetRecord) and is_incidental(record):
             self.incidental.add(record.urn)
         text = record_codec.encode(record)
-        digest = self._keyring.digest(f"{self._version} {text}".encode())
+        digest = self._keyring.digest(f"{self.version} {text}".encode())
         key = base = record_codec.key(record)
         # Different records with one key are all kept; the same record twice is kept once.
         for number in count(2):
@@ -72,6 +72,10 @@ class Spool:
             "INSERT INTO records VALUES (?, ?, ?, ?, ?)",
             (key, subject, digest, text, isinstance(record, ScriptRecord)),
         )
+
+    def keep(self, key: str, digest: str) -> None:
+        """Report a unit again with its stored digest. Being unchanged, it needs no record."""
+        self.digests[key] = digest
 
     def replaces(self, key: str) -> bool:
         """Whether it has a record with this key, whatever its number among those that share it."""

@@ -54,6 +54,10 @@ class Includes:
             file not in self._absorbers.get(each, ()) for each in self._absorbers.get(file, ())
         )
 
+    def has_any(self, text: str) -> bool:
+        """Whether a script includes a file, even one that cannot be found."""
+        return any(self._commands(text))
+
     def resolved(self, file: Path, text: str) -> str:
         """Return a script with each include that can be found either filled in or commented out."""
         self._characters_left = MAX_INCLUDED_CHARACTERS

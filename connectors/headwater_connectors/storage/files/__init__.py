@@ -50,7 +50,7 @@ class FilesConnector(PathConnector):
 
     def scan(self) -> Iterator[Record]:
         with_sql = holds_sql(self.target.address, self.target.left_out)
-        return self._scan(scan_scripts(self.target) if with_sql else None)
+        return self._scan(scan_scripts(self.target, self.examining) if with_sql else None)
 
     def scan_files(self) -> Iterator[Record]:
         """Examine every file, and read none as SQL."""

@@ -75,6 +75,12 @@ def records_holding(runner: Runner, source_id: str, text: str) -> list[str]:
     return _of_source(runner, source_id, "u.record", "AND u.record CONTAINS $text", text=text)
 
 
+def digests_holding(runner: Runner, source_id: str, text: str) -> dict[str, str]:
+    """By key, the digest of each unit that the last scan read, and whose record holds the text."""
+    condition = "AND u.lastRead IS NULL AND u.record CONTAINS $text"
+    return dict(_of_source(runner, source_id, "[u.key, u.digest]", condition, text=text))
+
+
 def _of_source(
     runner: Runner, source_id: str, value: str, condition: str = "", **parameters: str
 ) -> list[Any]:
