@@ -98,7 +98,16 @@ export function Uploads({ caseId, editable }: { caseId: string; editable: boolea
       {({ case: found, maxUploadBytes }) => (
         <>
           {found?.uploads.map(
-            ({ id, fileName, examined, unexamined, job, columns, matchingFiles, matchingColumns }) => (
+            ({
+              id,
+              fileName,
+              examined,
+              unexamined,
+              job,
+              columns,
+              matchingFiles,
+              matchingColumns,
+            }) => (
               <div className="writing" key={id}>
                 <h2>{fileName}</h2>
                 {job && job.state !== "SUCCEEDED" && <JobStatus job={job} />}
