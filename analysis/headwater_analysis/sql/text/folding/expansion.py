@@ -98,6 +98,8 @@ class Expansion:
                 self._fillers.setdefault(name, set()).add(number)
 
     def pieces(self) -> list[Piece]:
+        if all(map(self._is_plain, self._pieces)):
+            return list(self._pieces)
         slots = {number: iter(self._alone(each)) for number, each in self._own.items()}
         replaced = {number for number, each in self._own.items() if _is_replaced(each)}
         kept: list[list[Piece]] = []
@@ -107,6 +109,12 @@ class Expansion:
                 kept += (next(slots[number]), next(slots[number]))
         kept += (slot for each in self._borrowed for slot in each.expanded or ())
         return [piece for piece in flat(kept) if piece.kind is not PieceKind.TEXT]
+
+    def _is_plain(self, piece: Piece) -> bool:
+        """Whether a piece has nothing to fold and no call to follow, as most SQL has not."""
+        if piece.kind is not PieceKind.STATEMENT or piece.routine or piece.runs or piece.assigns:
+            return False
+        return not calls_in(piece, self._folding, self._is_wanted)
 
     def _alone(self, defined: Defined, line: int | None = None) -> Slots:
         """Expand a routine with no arguments given, once."""
