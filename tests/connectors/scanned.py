@@ -32,6 +32,11 @@ class Scanned:
         return [record for record in self.records if isinstance(record, kind)]
 
     @property
+    def platforms(self) -> set[str]:
+        """Those of its assets, apart from the files that any folder has."""
+        return {record.urn.platform for record in self.of(AssetRecord)} - {"file"}
+
+    @property
     def assets(self) -> dict[str, AssetRecord]:
         return {short(r.urn): r for r in self.of(AssetRecord) if len(r.urn.segments) > 1}
 

@@ -76,4 +76,5 @@ class Workbench:
         expect(self.page.locator(".loading, [aria-busy=true]")).to_have_count(0)
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(_AXE.read_text())
-        assert self.page.evaluate(_SERIOUS) == []
+        violations = self.page.evaluate(_SERIOUS)
+        assert not violations, (self.page.url, violations)

@@ -11,15 +11,18 @@ from headwater.cli.text import printable
 from headwater.client import Client, Json
 from headwater.jobs import JOB_FIELDS, follow
 
-#: By the kind of job, the mutations that an analyst may send too.
-_CANCEL = {"MAP": "cancelMapping(jobId: $id)", "FIND": "cancelValueSearch(id: $id)"}
+_CANCEL = f"mutation Cancel($id: ID!) {{ cancelJob(id: $id) {{ {JOB_FIELDS} }} }}"
+#: By the kind of job, those that an analyst may send too.
+_OWN_CANCEL = {
+    "MAP": f"mutation Cancel($id: ID!) {{ cancelMapping(jobId: $id) {{ {JOB_FIELDS} }} }}",
+    "FIND": f"mutation Cancel($id: ID!) {{ cancelValueSearch(id: $id) {{ {JOB_FIELDS} }} }}",
+}
 
 _PATIENCE_WITH_QUEUE_SECONDS = 30
 
 
 def cancel_job(client: Client, job: Json) -> Json:
-    field = _CANCEL.get(job["kind"], "cancelJob(id: $id)")
-    mutation = f"mutation Cancel($id: ID!) {{ {field} {{ {JOB_FIELDS} }} }}"
+    mutation = _OWN_CANCEL.get(job["kind"], _CANCEL)
     [cancelled] = client.query(mutation, id=job["id"]).values()
     return dict(cancelled)
 

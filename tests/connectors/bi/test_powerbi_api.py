@@ -1,7 +1,7 @@
 import pytest
 
 from headwater_connectors.kit.base import ScanError
-from headwater_graph.model.records import AssetRecord, ScriptRecord, Unread
+from headwater_graph.model.records import ScriptRecord, Unread
 from tests.connectors.bi.powerbi_tenant import TABLE, Tenant
 from tests.connectors.bi.reading import feeds, gaps, outside
 from tests.connectors.scanned import scan
@@ -60,4 +60,4 @@ def test_saved_results_are_read(shared_dir):
     assert feeds(mysql, "employees employees", "emp_no") == {"employees.emp_no"}
     example = scan(folder / "scanner_api_docs")
     assert "mssql://sqlserver.database.windows.net/db/db_schema/db_schema_item" in outside(example)
-    assert {record.urn.platform for record in scan(folder).of(AssetRecord)} == {"powerbi"}
+    assert scan(folder).platforms == {"powerbi"}

@@ -4,7 +4,6 @@ import zipfile
 import pytest
 
 from headwater_connectors.kit.base import ScanError
-from headwater_graph.model.records import AssetRecord
 from tests.connectors.bi.reading import (
     feeds,
     gaps,
@@ -157,7 +156,7 @@ def test_a_project_is_read_down_to_its_pages(tmp_path, target):
     assert outside(scanned) == {"mssql://s/d/dbo/sales", "mssql://fabric/lh/gold/lake_table"}
     assert scanned.foreign_keys == {("Bob's Sales", "Lake", (("Day", "id"),))}
     assert named(scanned, "Bob's Sales").description == "What was sold."
-    assert {record.urn.platform for record in scanned.of(AssetRecord)} == {"powerbi"}
+    assert scanned.platforms == {"powerbi"}
     assert (gaps(scanned), scanned.warnings) == ("", "")
 
 

@@ -77,7 +77,7 @@ def test_saved_replies_are_one_site(shared_dir):
         "Marketo.Sent Email",
     }
     assert len(scanned.of(ScriptRecord)) == 3
-    assert {record.urn.platform for record in scanned.of(AssetRecord)} == {"tableau"}
+    assert scanned.platforms == {"tableau"}
     for file in folder.glob("*.json"):
         assert {record.urn.platform for record in scan(file).of(AssetRecord)} == {"tableau"}
 

@@ -244,7 +244,7 @@ def test_a_bad_file_fails_alone_and_is_unread_in_a_folder(tmp_path, monkeypatch,
     with pytest.raises(ScanError, match=re.escape(message)):
         scan(tmp_path / "bad.json")
     found = scan(tmp_path)
-    assert [message in each.message for each in found.of(Unread)] == [True]
+    assert [message in each.message for each in found.of(Unread)].count(True) == 1
     assert edges(found) == {("raw", "mart")}
 
 

@@ -64,7 +64,11 @@ def test_a_tableau_field_is_traced_through_a_view_and_dbt_to_s3(
         ("CARDS.PAN", "PAYMENTS.CARD_NO"),
         ("csv.number", "CARDS.PAN"),
     }
-    assert (trace.origins, trace.gaps) == ({"csv.number"}, {("csv.number", "UNKNOWN_WRITER")})
+    # The account has a procedure in Python, which may write anywhere.
+    gaps = {("csv.number", "UNKNOWN_WRITER"), ("REPORT.CARD", "UNREADABLE_SQL")}
+    assert (trace.origins, trace.gaps) == ({"csv.number"}, gaps)
+    details = site.query('{ trace(name: "Sales.Last four") { gaps { detail } } }')["gaps"]
+    assert "SEND" in str(details), details
     loaded = site.relationships("s3://lake/in/old.csv", "direction: DOWNSTREAM")
     assert {(edge["class"], edge["method"]) for edge in loaded} == {
         ("LINEAGE", "LOG_OBSERVED"),

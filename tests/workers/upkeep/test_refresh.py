@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 
 import pytest
 
+from headwater_connectors.folders import FolderConnector
 from headwater_connectors.kit.base import Target
 from headwater_connectors.pipelines.sql_files import SqlFilesConnector
 from headwater_connectors.storage.files import FilesConnector
@@ -103,14 +104,14 @@ def test_files_that_never_rest_are_read_in_the_end(site, tmp_path):
 
 
 def test_a_change_during_a_scan_brings_another(site, tmp_path, monkeypatch):
-    read = SqlFilesConnector.scan
+    read = FolderConnector.scan
 
     def read_and_edit(connector):
         yield from read(connector)
         write_files(tmp_path, v=view_of("edited"))
 
     with monkeypatch.context() as patch:
-        patch.setattr(SqlFilesConnector, "scan", read_and_edit)
+        patch.setattr(FolderConnector, "scan", read_and_edit)
         site.scan(write_files(tmp_path, v=view_of("t")), runsIn=DB)
     tick(site)
     assert site.trace("v.a").assets == ["edited.a"]

@@ -65,9 +65,12 @@ def placeholders(snapshot: Snapshot) -> list[Urn]:
     wanted = AssetFilter(scanned=False)
     query = f"""
         MATCH (a:Asset) WHERE a.kind <> 'COLUMN' WITH a SKIP 0 WHERE {_conditions(wanted)}
-        RETURN a.urn AS urn ORDER BY urn
+        RETURN a.urn AS urn, EXISTS {{ (a)-[:!UNREADABLE]-() }} AS is_named ORDER BY urn
     """
-    return [Urn.parse(row["urn"]) for row in snapshot.read(query, **_parameters(wanted))]
+    found = snapshot.read(query, **_parameters(wanted))
+    pairs = ((Urn.parse(row["urn"]), row["is_named"]) for row in found)
+    # A statement with no known target leaves its gap on the database, which is no placeholder.
+    return [urn for urn, is_named in pairs if is_named or urn not in (urn.database, urn.system)]
 
 
 def _queries(wanted: AssetFilter, after: Position) -> Iterator[tuple[str, Row]]:

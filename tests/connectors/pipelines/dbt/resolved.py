@@ -8,7 +8,13 @@ from headwater_analysis.detection.pseudonyms import Pseudonyms
 from headwater_graph.model.aliases import AliasRules
 from headwater_graph.model.assets import HeldClaim, merge_claims
 from headwater_graph.model.facts import Claim, ColumnDetail, Edge, Unreadable
-from headwater_graph.model.records import AssetRecord, GapRecord, RelationshipRecord, ScriptRecord
+from headwater_graph.model.records import (
+    AssetRecord,
+    Estimate,
+    GapRecord,
+    RelationshipRecord,
+    ScriptRecord,
+)
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import Direction, Method, RelationshipClass
 from headwater_workers.resolve.blanking import blanked_record
@@ -16,7 +22,7 @@ from headwater_workers.resolve.catalog import StoreCatalog
 from headwater_workers.resolve.declared_facts import asset_facts, relationship_facts
 from headwater_workers.resolve.names import Names
 from headwater_workers.resolve.script_facts import ScriptResolver
-from tests.connectors.scanned import scan
+from tests.connectors.scanned import Scanned, scan
 
 
 def write(folder: Path, files: dict[str, str]) -> Path:
@@ -50,9 +56,16 @@ class _Catalog(StoreCatalog):
         return merge_claims(held.claim for held in self._claims[urn])
 
 
+def is_dbts(record) -> bool:
+    """A folder's scan also reports each of its files, of which dbt reads only the seeds."""
+    if isinstance(record, AssetRecord) and record.urn.platform == "file":
+        return record.urn.name.endswith(".csv") and "target" not in record.urn.segments
+    return not isinstance(record, Estimate)
+
+
 class Resolved:
     def __init__(self, address, **target):
-        self.scanned = scan(address, **target)
+        self.scanned = Scanned(list(filter(is_dbts, scan(address, **target).records)))
         self.catalog, names, facts = _Catalog(), Names(AliasRules(), Pseudonyms(b"key")), {}
         for unit, record in enumerate(self.scanned.records):
             if isinstance(record, AssetRecord):

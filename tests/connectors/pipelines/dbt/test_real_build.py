@@ -14,7 +14,7 @@ from headwater_connectors.kit.base import Target
 from headwater_connectors.pipelines.dbt import DbtConnector
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import AssetKind, ClaimStrength, RelationshipClass
-from tests.connectors.pipelines.dbt.resolved import Resolved, write
+from tests.connectors.pipelines.dbt.resolved import Resolved, is_dbts, write
 from tests.connectors.pipelines.dbt.shop import SHOP
 from tests.connectors.scanned import scan
 from tests.support.programs import REPOSITORY
@@ -116,7 +116,9 @@ def test_what_dbt_built(built, compiled):
 
 @pytest.mark.parametrize("inside", ["target", "target/manifest.json", "dbt_project.yml"])
 def test_every_address_of_a_project_gives_the_same(built, inside):
-    assert scan(built / inside).records == list(DbtConnector(Target(str(built))).scan())
+    records, alone = scan(built / inside).records, list(DbtConnector(Target(str(built))).scan())
+    assert records[-len(alone) :] == alone
+    assert not any(map(is_dbts, records[: -len(alone)]))
 
 
 def test_reading_the_files_agrees_with_dbt(copy):
@@ -212,7 +214,7 @@ def test_dbt_and_duckdb_meet_and_an_edit_retires_an_edge(site, copy):
     assert (trace.origins, trace.gaps) == ({"orders.card_no"}, set())
     assert site.trace("mailing.email_hash").origins == {"contacts.email"}
     live = {asset.urn for asset in scan(copy / "shop.duckdb").assets.values()}
-    ours = scan(copy).assets.values()
+    ours = Resolved(copy).assets.values()
     assert {a.urn.name for a in ours if a.urn not in live and a.kind is AssetKind.TABLE} == {
         "contacts"
     }

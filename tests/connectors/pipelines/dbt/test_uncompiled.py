@@ -119,7 +119,7 @@ def test_ignored_files_and_the_tests_of_disabled_models_are_left_out(tmp_path):
               - {name: m, constraints: 7, meta: {on: 1}}""",
     }
     found = project(write(tmp_path, files))
-    named = {key for key, asset in found.assets.items() if asset.native_type not in (None, "text")}
+    named = {key for key, asset in found.assets.items() if asset.native_type}
     assert named - {"shop"} == {"a", "a.csv", "b", "b.csv", "m", "kept"}
     assert found.scanned.foreign_keys == set()
 

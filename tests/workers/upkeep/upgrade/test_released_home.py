@@ -36,6 +36,16 @@ def released(tmp_path):
         shutil.rmtree(shop.SHOP)
 
 
+def only_known(now, then):
+    """Leave out the assets that the release did not have."""
+    if not isinstance(now, dict) or "nodes" not in now or "urn" not in then["nodes"][0]:
+        return now
+    urns = {each["urn"] for each in then["nodes"]}
+    new = [each for each in now["nodes"] if each["urn"] not in urns]
+    assert {each["kind"] for each in new} <= {"FILE", "FOLDER"}
+    return now | {"nodes": [each for each in now["nodes"] if each["urn"] in urns]}
+
+
 def check_it_is_whole(site, known, restored=False):
     """It answers as the release did, before and after every source is scanned again."""
     then = known["answers"]
@@ -47,7 +57,9 @@ def check_it_is_whole(site, known, restored=False):
             assert site.wait(site.query(RESCAN, name=name)["id"])["counts"]["retired"] == 0
         now = shop.answers_of(site, known["before"])
         for part in then.keys() - {"audit", "tokens"}:
-            assert now[part] == then[part], part
+            # A scan now reports the files of SQL too, and their folders.
+            known_part = only_known(now[part], then[part]) if is_rescanned else now[part]
+            assert known_part == then[part], part
         # With nothing to blank, each entry keeps its hash.
         assert [each for each in then["audit"]["nodes"] if each not in now["audit"]["nodes"]] == []
         assert site.query("{ firstBrokenAuditEntry }") is None

@@ -7,6 +7,7 @@ holds objects: the whole source, a folder, a database, a schema, a project.
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+from headwater_connectors.kit.formats.file_names import format_of
 from headwater_graph.model.records import AssetRecord, GraphRecord, RelationshipRecord, ScriptRecord
 from headwater_graph.model.urn import Urn
 from headwater_graph.model.vocabulary import CONTAINER_KINDS, AssetKind, ClaimStrength
@@ -58,6 +59,8 @@ class Objects:
         gone_assets = self._difference.gone_assets.items()
         incidental = {urn for urn, record in gone_assets if is_incidental(record)}
         incidental |= self._difference.spool.incidental
+        # An export that is empty for now is still one.
+        incidental = {u for u in incidental if not ((f := format_of(u.name)) and f.is_certain)}
         # A README or a .gitkeep that is left does not show that a folder is still whole.
         lost = self._lost_among(set()) | self._lost_among(incidental)
         has_more = bool(self._after - incidental or self._before - self._after - self.gone)
