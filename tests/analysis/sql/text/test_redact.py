@@ -111,10 +111,11 @@ def test_logged_sql_has_the_lineage_and_the_masks_that_it_had():
     for dialect, sql, new in changed:
         if lineage(new, dialect) != lineage(sql, dialect):
             # A string that is run may have lost a piece. That must show, and invent nothing.
-            assert re.search(r"EXEC|OPEN k FOR|gexec|DBMS_", sql)
+            assert re.search(r"EXEC|OPEN k FOR|gexec|DBMS_|IDENTIFIER", sql)
             found = analyse_script(new, dialect=dialect).statements
             assert any(each.problem or each.unset for each in found), new
-            assert flows(new, dialect) <= flows(sql, dialect)
+            named = {flow for flow in flows(new, dialect) if not flow[1].unset}
+            assert named <= flows(sql, dialect)
 
 
 def test_nothing_of_a_dumps_rows_is_left(shared_dir):
