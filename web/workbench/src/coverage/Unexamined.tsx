@@ -68,7 +68,9 @@ export function Unexamined({ coverage }: { coverage: ResultOf<typeof SummaryFiel
     <span>
       {coverage.summary}{" "}
       {coverage.unexamined > 0 && (
-        <Link href={withParams("/coverage", { name: coverage.scope })}>See which, and why</Link>
+        <Link className="in-text" href={withParams("/coverage", { name: coverage.scope })}>
+          See which, and why
+        </Link>
       )}
     </span>
   );
