@@ -30,6 +30,7 @@ _EVERYWHERE = (
     rf"(?<![@\w])@(?P<built>{_NAME})@(?![\w@])",
     r"(?<![^\W_])(?:<(?=[\w-]++>)|\[(?=[A-Z]++_[A-Z_]++\]))"
     r"(?P<blank>[A-Za-z][\w-]*+)[>\]](?![^\W_])",
+    r"""(?<![\w$])__(?!TABLES)(?P<edited>[A-Z][A-Z\d_]{0,60}?)__(?=["`\]]?\.)""",
     rf"%\((?P<bound>{_NAME})\)[sd]",
     rf"\{{(?P<formatted>{_NAME}(?:\.{_NAME})*+|\d?)(?::\s*+Identifier)?\}}",
     rf"(?<![^\W_])(?<!\$)\$(?P<shell>{_NAME})(?!\$(?!\w*\.))",
@@ -100,7 +101,7 @@ def substitute(
 
 @cache
 def _references(syntax: Syntax) -> re.Pattern[str]:
-    forms, firsts = [*_EVERYWHERE], "${<%@[#"
+    forms, firsts = [*_EVERYWHERE], "${<%@[#_"
     for form, first, applies in (
         (_AMPERSAND, "&", syntax.name in ("oracle", "snowflake", "")),
         (_COLON, ":", Client.PSQL in syntax.clients),

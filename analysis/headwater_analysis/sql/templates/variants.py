@@ -52,7 +52,8 @@ def variants_of(
         return [_unfolded(other, dialect, values) for other in definers(name)] if definers else []
 
     outside = Outside(library if definers else None, given or {})
-    if given is None or not (_MAY_HAVE_VARIABLES.search(text) or "IDENTIFIER" in text.upper()):
+    may_have = _MAY_HAVE_VARIABLES.search(text) or "__" in text or "IDENTIFIER" in text.upper()
+    if given is None or not may_have:
         return [Variant(list(split_script(text, dialect, outside)))]
     script, branches = _template(text, dialect), Branches()
     render = _jinja_of(script)
