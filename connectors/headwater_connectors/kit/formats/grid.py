@@ -77,14 +77,16 @@ class Grid:
             self._size += _CELL_COST * len(self._keys or row) + len("".join(row))
 
     def columns(self, arrays: list[Any]) -> Iterator[Rows]:
-        """Yield Arrow's columns of stripped text, in which each row is data and none the last."""
+        """Yield Arrow's columns of stripped text, in which each row is data."""
         from pyarrow import compute
 
         yield from self._flush()
         self._widen(len(arrays))
         filled = (at for at in self._empty if at < len(arrays))
         self._empty -= {at for at in filled if compute.max(arrays[at]).as_py()}
-        yield Rows(len(arrays[0]), dict(zip(self._keys, arrays, strict=False)), self._table)
+        self._held = [[array[-1].as_py() for array in arrays]]
+        columns = {key: array[:-1] for key, array in zip(self._keys, arrays, strict=False)}
+        yield Rows(len(arrays[0]) - 1, columns, self._table)
 
     def end(self) -> Iterator[Piece]:
         if self._held and _is_total(self._held[-1]):

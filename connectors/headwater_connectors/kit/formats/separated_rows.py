@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
+from headwater_analysis.detection.cues import occurs
 from headwater_connectors.kit.formats.errors import BadFile
 from headwater_connectors.kit.formats.grid import Grid
-from headwater_connectors.kit.formats.header import Cells
+from headwater_connectors.kit.formats.header import Cells, repeats
 from headwater_connectors.kit.formats.pieces import BATCH_BYTES, Piece
 from headwater_connectors.kit.formats.text import Text
 
@@ -49,11 +50,7 @@ def separated_pieces(text: Text, dialect: Dialect, skipped_lines: int) -> Iterat
         grid = Grid(splitter.rows(islice(lines, skipped_lines, None)))
         yield from grid.top()
         while block := "".join((splitter.unsplit(), stream.read(BATCH_BYTES), next(lines, ""))):
-            # The last row may be the totals, or go on in the next block.
-            end = len(block)
-            while end and block[end - 1] in f"\n {dialect.separator}":
-                end -= 1
-            last = block.rfind("\n", 0, end) + 1
+            last = block.rfind("\n") + 1
             if arrays := _arrow_columns(block[:last], dialect, grid.header):
                 yield from grid.columns(arrays)
                 block = block[last:]
@@ -62,7 +59,7 @@ def separated_pieces(text: Text, dialect: Dialect, skipped_lines: int) -> Iterat
 
 
 def _arrow_columns(block: str, dialect: Dialect, header: Cells) -> list[Any] | None:
-    """Split a block whose every line is a row of data. None for any other."""
+    """Split a block into the columns of its rows of data. None where only Python can."""
     oddities = (f"{dialect.separator} {dialect.quote}", "\ufeff", "\x1a", "```")
     if len(block) < _LEAST_FOR_ARROW or any(_holds(block, each) for each in oddities):
         return None
@@ -90,13 +87,24 @@ def _arrow_columns(block: str, dialect: Dialect, header: Cells) -> list[Any] | N
     except ValueError:
         return None
     lines = numpy.count_nonzero(numpy.frombuffer(data, numpy.uint8) == ord("\n"))
-    if table.num_rows != lines or "\n" in table[-1][-1].as_py():
+    is_line_by_line = table.num_rows == lines and "\n" not in table[-1][-1].as_py()
+    if not (is_line_by_line or _is_well_quoted(data, dialect)):
         return None
     arrays = [trimmed(column.chunk(0)) for column in table.combine_chunks().columns]
     if _holds(block, _NULL):
         arrays = [compute.if_else(compute.equal(each, _NULL), "", each) for each in arrays]
-    others = ([""] * len(arrays), *([header] if len(header) == len(arrays) else []))
-    return None if any(_has_row(arrays, row) for row in others) else arrays
+    arrays = _without(arrays, [""] * len(arrays))
+    if len(header) == len(arrays) and repeats(header, header):
+        arrays = _without(arrays, header)
+    return arrays if len(arrays[0]) else None
+
+
+def _is_well_quoted(data: bytes, dialect: Dialect) -> bool:
+    """Whether each quote that opens a cell also closes it, so that every parser reads it alike."""
+    quote, separator = (f"\\x{{{ord(each):x}}}" for each in (dialect.quote, dialect.separator))
+    quoted = f"{quote}(?:[^{quote}]|{quote}{quote})*{quote}"
+    cell = f"(?:{quoted}| *(?:[^{quote}{separator}\\n ][^{separator}\\n]*)?)"
+    return not dialect.escape and occurs(f"\\A(?:{cell}[{separator}\\n])*\\z", data)
 
 
 def _holds(block: str, text: str) -> bool:
@@ -104,15 +112,16 @@ def _holds(block: str, text: str) -> bool:
     return all(character in block for character in text) and text in block
 
 
-def _has_row(arrays: list[Any], row: Cells) -> bool:
+def _without(arrays: list[Any], row: Cells) -> list[Any]:
+    """Leave out each copy of a row."""
     from pyarrow import compute
 
     alike = True
     for array, cell in zip(arrays, row, strict=True):
         alike = compute.and_(alike, compute.equal(array, cell))
         if not compute.any(alike).as_py():
-            return False
-    return True
+            return arrays
+    return [array.filter(compute.invert(alike)) for array in arrays]
 
 
 class _Splitter:
