@@ -15,11 +15,14 @@ _TABLES = (AssetKind.TABLE, AssetKind.VIEW, AssetKind.DATASET)
 
 
 def without_namesakes(snapshot: Snapshot, matches: list[Urn]) -> list[Urn]:
-    """Leave out what gives way to a table: its dumps, folders, and files that have no columns."""
+    """Leave out what gives way to a table: its copies in files, folders, and mere texts."""
     if len(matches) < 2 or not any(map(_may_give_way, matches)):
         return matches
     assets = asset_reads.load(snapshot, {urn.table for urn in matches})
     meant = [each for each in assets.values() if not _is_dumped(each)]
+    if any(each.kind in _TABLES and not each.urn.rules.holds_files for each in meant):
+        # A database file in a scanned folder has its tables a second time.
+        meant = [each for each in meant if not _is_in_database_file(each)]
     if any(each.kind in _TABLES for each in meant):
         meant = [each for each in meant if not _is_folder_or_text(each)]
     if any(each.live_sources and not each.urn.rules.holds_files for each in meant):
@@ -35,6 +38,10 @@ def _may_give_way(urn: Urn) -> bool:
 
 def _is_dumped(asset: Asset) -> bool:
     return asset.shown is not None and asset.shown.native_type == DUMPED_TABLE
+
+
+def _is_in_database_file(asset: Asset) -> bool:
+    return asset.urn.rules.holds_files and bool(asset.shown and asset.shown.native_type == "table")
 
 
 def _is_folder_or_text(asset: Asset) -> bool:

@@ -293,6 +293,8 @@ def test_a_store_of_format_3_calls_nothing_clear_masked_and_a_scan_mends_it(
         "MATCH (u:Unit) SET u.digest = 'older'",
     ):
         site.database.write(statement)
+    # That format had no stamps, so its files were always read again.
+    (sql / "views.sql").touch()
     site.database.write(
         "CREATE (:FullCount {id: $id, rows: 50, matches: 2, at: timestamp()})",
         id=digest(Urn.parse(site.asset("v.counted")["urn"]), "CARD_NUMBER"),

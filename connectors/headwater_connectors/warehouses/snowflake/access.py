@@ -72,6 +72,10 @@ class AccessHistory:
             return [], False
         analysed = self._analyse(logged)
         writes = [write for statement in analysed for write in statement.writes]
+        ends = (end for w in writes for end in (w.target, *(each.relation for each in w.inputs)))
+        if any(end.unset for end in ends) and access.read and len(access.written) == 1:
+            # The text has only a variable where the access history has the table.
+            return list(self._added(logged, access, access.flows, set())), True
         parsed = {flow for write in writes for flow in _flows(write, expanded=True)}
         stated = {flow for write in writes for flow in _flows(write, expanded=False)}
         is_whole = not any(statement.problem for statement in analysed) and all(

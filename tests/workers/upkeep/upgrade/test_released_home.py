@@ -58,8 +58,7 @@ def check_it_is_whole(site, known, restored=False):
         now = shop.answers_of(site, known["before"])
         for part in then.keys() - {"audit", "tokens"}:
             # A scan now reports the files of SQL too, and their folders.
-            known_part = only_known(now[part], then[part]) if is_rescanned else now[part]
-            assert known_part == then[part], part
+            assert only_known(now[part], then[part]) == then[part], part
         # With nothing to blank, each entry keeps its hash.
         assert [each for each in then["audit"]["nodes"] if each not in now["audit"]["nodes"]] == []
         assert site.query("{ firstBrokenAuditEntry }") is None
